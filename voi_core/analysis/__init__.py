@@ -1,0 +1,1 @@
+"""Explanation, scenarios, sensitivity and risk."""

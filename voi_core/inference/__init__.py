@@ -1,0 +1,1 @@
+"""Factors, elimination orders and the one elimination engine."""

@@ -1,0 +1,1 @@
+"""Immutable, validated influence diagrams and the edits that return a new one."""

@@ -1,0 +1,1 @@
+"""Diagrams with any number of decisions: policies, marginals and bounds on the maximum expected utility."""

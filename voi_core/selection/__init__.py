@@ -1,0 +1,1 @@
+"""Many sensor sets: sweeps, the best set, the frontier and adaptive plans."""

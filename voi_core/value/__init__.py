@@ -1,0 +1,1 @@
+"""The value of one sensor set: the reduction, the partition, the boundaries and one module per method."""
