@@ -1,0 +1,34 @@
+"""Bytes to text and to JSON values, with faults that name the line."""
+
+import json
+from collections import Counter
+from typing import Any
+
+from voi_core.errors import FormatError
+
+
+def decode(data: bytes) -> str:
+    """The text of a file saved as UTF-8, UTF-16 or Windows-1252."""
+    import charset_normalizer
+
+    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if match is None:
+        raise FormatError("This is not a text file in UTF-8, UTF-16 or Windows-1252.")
+    return str(match)
+
+
+def parse_json(data: bytes) -> Any:
+    try:
+        return json.loads(decode(data), object_pairs_hook=_object)
+    except json.JSONDecodeError as error:
+        raise FormatError(f"Line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}).") from None
+    except ValueError:
+        raise FormatError("A number in the file has too many digits.") from None
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        twice = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise FormatError(f"The key '{twice}' occurs twice in the object that starts with {pairs[0]!r:.60}.")
+    return found
