@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from voi_core.errors import TooLargeError
-from voi_core.inference.factors import BATCH, Factor, combine, contract, remove
+from voi_core.inference.factors import BATCH, Factor, combine, contract, remove, scaled, total
 from voi_core.inference.orders import Plan, plan_elimination
 from voi_core.model.diagram import count
 
@@ -23,6 +23,14 @@ def plan_for(factors: Sequence[Factor], keep: Sequence[str] = ()) -> Plan:
     return plan_elimination(scopes, sizes, [name for name in keep if name != BATCH and name in sizes], (), MAX_TABLE)
 
 
+def check_plan(plan: Plan) -> None:
+    """Refuse a plan whose largest table is past the limit."""
+    if plan.largest > MAX_TABLE:
+        raise TooLargeError(
+            f"Exact inference needs a table of {count(plan.largest)} entries or more; the limit is {MAX_TABLE:,}."
+        )
+
+
 def eliminate(
     factors: Sequence[Factor],
     keep: Sequence[str] = (),
@@ -38,10 +46,7 @@ def eliminate(
     right only up to a positive constant for each case of the batch, and cannot underflow.
     """
     plan = plan or plan_for(factors, keep)
-    if plan.largest > MAX_TABLE:
-        raise TooLargeError(
-            f"Exact inference needs a table of {count(plan.largest)} entries or more; the limit is {MAX_TABLE:,}."
-        )
+    check_plan(plan)
     last = len(plan.order)
     rank = {name: i for i, name in enumerate(plan.order)}
     buckets: list[list[tuple[Factor, int]]] = [[] for _ in range(last + 1)]
@@ -65,6 +70,22 @@ def eliminate(
     return Factor(tuple(keep), result.along(tuple(keep)))
 
 
+def sum_out(factors: Sequence[Factor], name: str) -> Factor:
+    """The product of factors that all hold a variable, summed over it."""
+    *smaller, largest = sorted(factors, key=lambda factor: factor.table.size)
+    return contract(combine(smaller), largest, (name,)) if smaller else remove(largest, (name,))
+
+
+def gather(factors: list[Factor]) -> list[Factor]:
+    """A few factors with the same product up to a constant. Many are multiplied in logarithms, against underflow."""
+    if len(factors) < _RESCALE_AFTER:
+        return factors
+    with np.errstate(divide="ignore"):
+        scope, logs = total([Factor(scope, np.log(table)) for scope, table in factors])
+    top = logs.max(tuple(axis for axis, name in enumerate(scope) if name != BATCH), keepdims=True)
+    return [Factor(scope, np.asarray(np.exp(logs - np.where(np.isfinite(top), top, 0))))]
+
+
 def _multiply(entries: Sequence[tuple[Factor, int]], rescale: bool) -> tuple[Factor, int]:
     """The product of factors, each given with the number of tables multiplied into it since it was last rescaled."""
     product, depth = entries[0] if entries else (combine([]), 0)
@@ -74,7 +95,4 @@ def _multiply(entries: Sequence[tuple[Factor, int]], rescale: bool) -> tuple[Fac
 
 
 def _guard(factor: Factor, depth: int, rescale: bool) -> tuple[Factor, int]:
-    if not rescale or depth < _RESCALE_AFTER:
-        return factor, depth
-    top = factor.table.max(tuple(axis for axis, name in enumerate(factor.scope) if name != BATCH), keepdims=True)
-    return Factor(factor.scope, np.asarray(factor.table / np.where(top > 0, top, 1))), 1
+    return (scaled(factor), 1) if rescale and depth >= _RESCALE_AFTER else (factor, depth)

@@ -67,6 +67,23 @@ def combine(factors: Sequence[Factor], operation: np.ufunc = np.multiply) -> Fac
     return Factor(scope, np.asarray(reduce(operation, (factor.along(scope) for factor in factors))))
 
 
+def total(factors: Sequence[Factor]) -> Factor:
+    """The sum of the factors. The smallest go first, which keeps the running sum small for as long as can be."""
+    return combine(sorted(factors, key=lambda factor: factor.table.size), np.add)
+
+
+def divide(a: Factor, b: Factor) -> Factor:
+    """The quotient by a factor over some of `a`'s variables, where `a` is 0 wherever `b` is. There it stays 0."""
+    below = b.along(a.scope)
+    return Factor(a.scope, np.asarray(a.table / np.where(below > 0, below, 1)))
+
+
+def scaled(factor: Factor) -> Factor:
+    """The factor with its largest entry brought to 1, in each case of the batch."""
+    top = factor.table.max(tuple(axis for axis, name in enumerate(factor.scope) if name != BATCH), keepdims=True)
+    return Factor(factor.scope, np.asarray(factor.table / np.where(top > 0, top, 1)))
+
+
 def remove(factor: Factor, variables: Collection[str], weight: float = 1.0) -> Factor:
     """The powered sum (Σ f^(1/weight))^weight over `variables`: the sum at weight 1, the maximum at weight 0."""
     axes = tuple(axis for axis, name in enumerate(factor.scope) if name in variables)

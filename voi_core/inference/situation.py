@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from voi_core.errors import QuestionError, listing
 from voi_core.inference.engine import eliminate
 from voi_core.inference.factors import Factor
+from voi_core.inference.network import Network
 from voi_core.model.diagram import Model
 from voi_core.model.parts import Node
 
@@ -33,6 +35,11 @@ class Situation:
         """The probability tables that bear on these nodes: those of their ancestors and of the findings' ancestors."""
         above = sorted(self.model.ancestors([*names, *self.findings]), key=self.model.order.__getitem__)
         return [self.factor(name) for name in above if self.model[name].kind == "chance"]
+
+    @cached_property
+    def network(self) -> Network:
+        tables = {node.name: self.factor(node.name) for node in self.model.of_kind("chance")}
+        return Network(tables, self.model.sizes, tuple(self.findings))
 
     @property
     def possible(self) -> bool:

@@ -1,0 +1,76 @@
+"""Every variable's distribution from one elimination and one pass back."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from voi_core.inference.engine import MAX_TABLE, check_plan, eliminate, gather, plan_for
+from voi_core.inference.factors import Factor, combine, divide, remove, scaled
+from voi_core.inference.network import Network
+from voi_core.inference.orders import Plan
+from voi_core.model.parts import Array
+from voi_core.progress import report
+
+_EASY = 2**22
+"""Up to this many entries in all, the two passes are quick whatever else could be done."""
+_OVERHEAD = 10_000
+"""What handling one table costs, counted in entries."""
+
+
+def beliefs(network: Network) -> dict[str, Array]:
+    """The distribution of each variable without evidence. Every decision needs a table.
+
+    A network that is too wide as a whole is taken one childless node at a time, with only that node's ancestors.
+    """
+    factors = list(network.tables.values())
+    plan = plan_for(factors)
+    if plan.work <= _EASY:
+        return _two_passes(factors, plan)
+    leaves = [name for name, owners in network.mentions.items() if len(owners) <= 1]
+    parts: list[tuple[list[Factor], Plan]] = []
+    work = 0
+    for i, leaf in enumerate(leaves):
+        report(0, f"Planning inference, {i + 1:,} of {len(leaves):,}")
+        part = network.above([leaf])
+        parts.append((part, plan_for(part)))
+        work += parts[-1][1].work + _OVERHEAD * len(part)
+        if work > plan.work and plan.largest <= MAX_TABLE:
+            return _two_passes(factors, plan)
+        check_plan(parts[-1][1])
+    return {name: belief for part in parts for name, belief in _two_passes(*part).items()}
+
+
+def joint(network: Network, names: Sequence[str]) -> Array:
+    """The joint distribution of these variables, none of which has evidence."""
+    table = eliminate(network.above(names), names, rescale=True).table
+    return np.asarray(table / table.sum())
+
+
+def _two_passes(factors: Sequence[Factor], plan: Plan) -> dict[str, Array]:
+    """Going up, each bucket keeps P(its variable | the rest). Coming down, it is given P(the rest) by its parent."""
+    last = len(plan.order)
+    rank = {name: i for i, name in enumerate(plan.order)}
+    buckets: list[list[Factor]] = [[] for _ in range(last + 1)]
+
+    def first(scope: Sequence[str]) -> int:
+        return min((rank[name] for name in scope), default=last)
+
+    for factor in factors:
+        buckets[first(factor.scope)].append(factor)
+    tables, parents = [], []
+    for i, name in enumerate(plan.order):
+        report(i / last / 2, "Working out probabilities")
+        product = combine(gather(buckets[i]))
+        buckets[i].clear()
+        message = remove(product, (name,))
+        tables.append(divide(product, message))
+        parents.append(first(message.scope))
+        buckets[parents[-1]].append(scaled(message))
+    found = {}
+    for i in reversed(range(last)):
+        report(1 - i / last / 2, "Working out probabilities")
+        if parents[i] < last:
+            above = tables[parents[i]]
+            tables[i] = combine([tables[i], remove(above, set(above.scope) - set(tables[i].scope))])
+        found[plan.order[i]] = remove(tables[i], set(tables[i].scope) - {plan.order[i]}).table
+    return found

@@ -1,0 +1,104 @@
+"""Diagrams with limited memory, in which a decision knows its parents and nothing else.
+
+Three steps, each on what the one before leaves. A decision whose best rule does not depend on any unsettled rule is
+settled. The rest are searched exactly if they have few enough rules. Failing that, policy updating finds a local optimum.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from voi_core.inference.factors import Factor
+from voi_core.inference.network import Network
+from voi_core.inference.valuations import Scope, Viewpoint
+from voi_core.multistage.policy import Rule
+from voi_core.multistage.stages import Diagram, Schedule, plan_stage, schedule
+from voi_core.multistage.updating import at_random, best_of_restarts
+from voi_core.progress import report
+
+MAX_SEARCH = 2**29
+"""Entries in all the tables of an exact search: a few seconds."""
+_MAX_RULE_TABLE = 2**22
+
+
+def solve_limited(diagram: Diagram) -> tuple[float, dict[str, Rule], bool]:
+    """The best value found, less the diagram's offset; its rules; and whether it is proven to be the maximum."""
+    rest, settled = settle(diagram)
+    if (searched := _search(rest)) is not None:
+        return searched[0], settled | searched[1], True
+    value, rules = best_of_restarts(rest)
+    return value, settled | rules, False
+
+
+def settle(diagram: Diagram) -> tuple[Diagram, dict[str, Rule]]:
+    """Drop the observations that cannot matter and settle every rule that can be, until neither applies.
+
+    The diagram that comes back has the settled rules as tables. It has no decision left if the first was soluble.
+    """
+    rules: dict[str, Rule] = {}
+    scopes = [utility.scope for utility in diagram.utilities]
+    before = None
+    while before != diagram.sees:
+        before = diagram.sees
+        for decision in reversed(list(before)):
+            report(0, f"Solving '{decision}'")
+            others = {name: seen for name, seen in diagram.sees.items() if name != decision}
+            viewpoint = Viewpoint(at_random(diagram.network, others), (*diagram.sees[decision], decision))
+            stage = plan_stage(diagram, viewpoint, decision, scopes)
+            Schedule(diagram, (stage,)).check()
+            matters = tuple(name for name in diagram.sees[decision] if name in stage.scope)
+            if any(name in others for _, expectation in stage.parts for name in expectation.tables):
+                diagram = replace(diagram, sees={**diagram.sees, decision: matters})
+                continue
+            rule = diagram.choose(decision, stage.expected(diagram.utilities, diagram.risk))[0].trimmed()
+            rules[decision] = rule
+            network = diagram.network.with_tables({decision: rule.table(diagram.network.sizes[decision])})
+            diagram = replace(diagram, network=network, sees=others)
+    return diagram, rules
+
+
+def _search(diagram: Diagram) -> tuple[float, dict[str, Rule]] | None:
+    """Every policy at once, or None if there are too many.
+
+    Picking a decision's rule is itself a decision, taken at the start with nothing seen. After those picks one
+    decision can stay as it is, the one with the most rules, and the result is a diagram with perfect recall.
+    """
+    if not diagram.sees:
+        return schedule(diagram).run()
+    sizes = diagram.network.sizes
+    *picked, kept = sorted(diagram.sees, key=lambda name: diagram.size(diagram.sees[name]) * np.log(sizes[name]))
+    listed = {name: _every_rule(diagram, name) for name in picked}
+    if any(choices is None for choices in listed.values()):
+        return None
+    choices = {name: table for name, table in listed.items() if table is not None}
+    picks = {name: _fresh_name(f"{name}: rule", sizes) for name in picked}
+    tables = {n: Rule(n, (picks[n], *diagram.sees[n]), choices[n]).table(sizes[n]) for n in picked}
+    counts = {picks[name]: len(choices[name]) for name in picked}
+    network = Network({**diagram.network.tables, **tables}, {**sizes, **counts}, diagram.network.found)
+    sees: dict[str, Scope] = dict.fromkeys(picks.values(), ())
+    plan = schedule(replace(diagram, network=network, sees=sees | {kept: diagram.sees[kept]}))
+    if not plan.fits or plan.work > MAX_SEARCH:
+        return None
+    value, found = plan.run()
+    taken: dict[str, int] = {}
+    for pick in picks.values():
+        taken[pick] = int(Factor(found[pick].observes, found[pick].choice).given(taken).table)
+    rules = {name: Rule(name, diagram.sees[name], np.asarray(choices[name][taken[picks[name]]])) for name in picked}
+    rules[kept] = Rule(kept, *Factor(found[kept].observes, found[kept].choice).given(taken))
+    return value, {name: rule.trimmed() for name, rule in rules.items()}
+
+
+def _every_rule(diagram: Diagram, decision: str) -> np.ndarray | None:
+    """The choices of all the decision's rules, stacked along a first axis; None if there are too many."""
+    sizes, rows = diagram.network.sizes, diagram.size(diagram.sees[decision])
+    if rows > 32 or sizes[decision] ** (rows + 1) * rows > _MAX_RULE_TABLE:
+        return None
+    choices = np.indices([sizes[decision]] * rows).reshape(rows, -1).T
+    return choices.reshape(-1, *(sizes[name] for name in diagram.sees[decision]))
+
+
+def _fresh_name(name: str, taken: Mapping[str, int]) -> str:
+    while name in taken:
+        name += "′"
+    return name

@@ -1,0 +1,44 @@
+"""The maximum expected utility of a diagram, and a policy that reaches it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from voi_core.inference.situation import Evidence, Situation, situate
+from voi_core.model.diagram import Model
+from voi_core.multistage.limited import solve_limited
+from voi_core.multistage.policy import Policy
+from voi_core.multistage.stages import Diagram, schedule
+
+LOCAL_OPTIMUM = (
+    "With limited memory this diagram has too many policies to search. No change to one rule improves this policy, "
+    "but a better one may exist, so its value is a lower bound."
+)
+
+
+@dataclass(frozen=True)
+class Solution:
+    """`meu` is the value of `policy`: its expected payoff or, with a risk tolerance, its certainty equivalent.
+
+    `guarantee` is `exact` when no policy does better, and `lower bound` when one may.
+    """
+
+    meu: float
+    policy: Policy
+    guarantee: Literal["exact", "lower bound"] = "exact"
+    notices: tuple[str, ...] = ()
+
+
+def solve(model: Model, evidence: Evidence = None) -> Solution:
+    """The best policy and its value. A diagram that is too wide is refused at once, with its size."""
+    situation = situate(model, evidence)
+    return solve_situation(situation, model.order_notice if situation.model.decisions else None)
+
+
+def solve_situation(situation: Situation, notice: str | None = None) -> Solution:
+    diagram = Diagram.of(situation)
+    if situation.model.memory == "limited":
+        value, rules, proven = solve_limited(diagram)
+    else:
+        (value, rules), proven = schedule(diagram).run(), True
+    notices = tuple(filter(None, [notice, None if proven else LOCAL_OPTIMUM]))
+    return Solution(diagram.offset + value, Policy(situation, rules), "exact" if proven else "lower bound", notices)
