@@ -1,0 +1,197 @@
+"""The sum at the heart of exact VOI, for two independent halves with likelihoods a[t, i] and b[t, j]:
+
+    gains[i] = Σ over j of  max over d of  Σ over t of  weights[t, d] · a[t, i] · b[t, j]
+
+`weights` has a column of zeros: the action that is best without the readings. No table over (i, j) is ever held.
+"""
+
+import math
+
+import numpy as np
+
+from voi_core.model.parts import Array
+from voi_core.progress import report
+
+_BLOCK = 2**15
+"""Pairs scored at once: two such blocks stay in a core's cache."""
+_CHUNK = 2**15
+"""Columns of `a` taken at once, which bounds the memory of the tests against tiles."""
+_TILE = 128
+_FAN = 3
+"""Halvings from one level of tiles to the next."""
+_PRUNED_ROWS, _PRUNED_ACTIONS = 6, 12
+
+
+def gains(weights: Array, a: Array, b: Array) -> Array:
+    """Each column of `a`'s share of the gain."""
+    rivals = contenders(weights)
+    if not rivals.shape[1]:
+        return np.zeros(a.shape[1])
+    if len(weights) == 2 and b.shape[1] > 16:
+        return _searched(rivals, a, b)
+    tiles = _Tiles(rivals, b) if _prunes(*rivals.shape, a.shape[1], b.shape[1]) else None
+    step = min(_CHUNK, max(64, 2**27 // b.shape[1])) if tiles is None else _CHUNK
+    parts = []
+    for start in range(0, a.shape[1], step):
+        part = np.ascontiguousarray(a[:, start : start + step])
+        done = (start / a.shape[1], (start + part.shape[1]) / a.shape[1])
+        report(done[0], "Exact value")
+        parts.append(_scored(rivals, part, b) if tiles is None else tiles.gains(part, done))
+    return np.concatenate(parts)
+
+
+def seconds(rows: int, actions: int, a: int, b: int) -> float:
+    """About how long `gains` takes on one core of an ordinary machine."""
+    if max(a, b) > 2**40:
+        return math.inf
+    rivals = max(actions - 1, 1)
+    if rows == 2 and b > 16:
+        return 1e-4 + 1.2e-7 * b + 4e-8 * (2 + rivals) * a
+    every_pair = a * b * rivals * (5e-10 + 4e-11 * rows) + 2e-9 * rows * rivals * (a + b)
+    if not _prunes(rows, rivals, a, b):
+        return 3e-5 + every_pair
+    return every_pair * min(1, 3 * (_TILE / b) ** (1 / (rows - 1))) + b * (5e-7 + 3e-7 * math.ceil(a / _CHUNK))
+
+
+def contenders(weights: Array) -> Array:
+    """The columns that beat zero in some row and that no other column matches or beats in all."""
+    useful = weights[:, (weights > 0).any(0)]
+    if useful.size * useful.shape[1] > 2**22:
+        return useful
+    covers = (useful[:, :, None] >= useful[:, None, :]).all(0)
+    return useful[:, ~(covers & (~covers.T | np.tri(len(covers), k=-1, dtype=bool).T)).any(0)]
+
+
+def log_ratios(table: Array) -> Array:
+    """Each column's logarithms about their mean, a zero counting as very small."""
+    logs = np.log(np.maximum(table, table.max(0) * 1e-12 + 1e-300))
+    return logs - logs.mean(0)
+
+
+def tile_order(points: Array, halvings: int) -> np.ndarray:
+    """Column numbers such that each half, quarter, ... is compact. The last is repeated to make the tiles equal."""
+    many = points.shape[1]
+    order = np.minimum(np.arange(-(-many >> halvings) << halvings), many - 1)
+    points = points.astype(np.float32)
+    for level in range(halvings):
+        tiles = order.reshape(1 << level, -1)
+        step = max(1, tiles.shape[1] // 64) | 1
+        widest = points[:, tiles[:, ::step]].var(2).argmax(0)
+        keys = points.take(tiles + many * widest[:, None])
+        order = np.take_along_axis(tiles, keys.argpartition(tiles.shape[1] // 2, axis=1), 1).ravel()
+    return order
+
+
+def _prunes(rows: int, rivals: int, a: int, b: int) -> bool:
+    return 2 < rows <= _PRUNED_ROWS and rivals < _PRUNED_ACTIONS and b >= 8 * _TILE and a >= 256
+
+
+def _scored(rivals: Array, a: Array, b: Array) -> Array:
+    """Score every pair, a block at a time."""
+    if a.shape[1] < b.shape[1] < _BLOCK:
+        height, width = max(1, _BLOCK // b.shape[1]), b.shape[1]
+    else:
+        height = min(a.shape[1], max(_BLOCK // b.shape[1], 16))
+        width = min(b.shape[1], _BLOCK // height)
+    result = np.zeros(a.shape[1])
+    left = np.ascontiguousarray(a.T)
+    best, other = np.empty((2, height * width))
+    zeros, ones = np.zeros(height * width), np.ones(width)
+    for j in range(0, b.shape[1], width):
+        first, *rest = rivals.T[:, :, None] * b[:, j : j + width]
+        for i in range(0, len(left), height):
+            rows = left[i : i + height]
+            shape = (len(rows), first.shape[1])
+            top, score, zero = (buffer[: shape[0] * shape[1]].reshape(shape) for buffer in (best, other, zeros))
+            np.maximum(np.matmul(rows, first, out=top), zero, out=top)
+            for right in rest:
+                np.maximum(top, np.matmul(rows, right, out=score), out=top)
+            result[i : i + height] += top @ ones[: shape[1]]
+    return result
+
+
+def envelope(weights: Array) -> tuple[list[int], Array]:
+    """For two rows: the actions that are best as the ratio p(o | row 0) / p(o | row 1) grows, and its break points."""
+    slopes, heights = weights.tolist()
+    order: list[int] = []
+    breaks: list[float] = []
+    for d in sorted(range(len(slopes)), key=lambda d: (slopes[d], -heights[d])):
+        if order and slopes[d] == slopes[order[-1]]:
+            continue
+        while order and (cross := (heights[order[-1]] - heights[d]) / (slopes[d] - slopes[order[-1]])) <= breaks[-1]:
+            order.pop()
+            breaks.pop()
+        breaks.append(cross if order else 0.0)
+        order.append(d)
+    return order, np.array(breaks[1:])
+
+
+def _searched(rivals: Array, a: Array, b: Array) -> Array:
+    """Two rows: sort `b` by likelihood ratio, and each action takes a run of it."""
+    weights = np.column_stack([np.zeros(2), rivals])
+    order, breaks = envelope(weights)
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        ratios, inverse = b[0] / b[1], a[1] / a[0]
+        rising, asked = np.argsort(ratios), np.argsort(inverse)
+        ratios, inverse = ratios[rising], inverse[asked]
+        cuts = [np.searchsorted(ratios, point * inverse) for point in breaks]
+    # Actions past the zero column take the top of the order and those before it the bottom. Summing each from its own
+    # end keeps a tiny tail exact beside a huge weight.
+    b, a = b.take(rising, 1), a.take(asked, 1)
+    home = order.index(0) if 0 in order else 0
+    below, above = np.zeros((2, 2, b.shape[1] + 1))
+    np.cumsum(b, 1, out=below[:, 1:])
+    np.cumsum(b[:, ::-1], 1, out=above[:, -2::-1])
+    total = (weights[:, order[home]] * above[:, 0]) @ a
+    for k, cut in enumerate(cuts):
+        step = weights[:, order[k + 1]] - weights[:, order[k]]
+        total += step @ (above.take(cut, 1) * a) if k >= home else -step @ (below.take(cut, 1) * a)
+    result = np.empty_like(total)
+    result[asked] = total
+    return result
+
+
+class _Tiles:
+    """A tree of boxes around the columns of `b`.
+
+    If one action wins over a whole box for a column of `a`, that pair is worth one product with the box's sum. Only the
+    boxes that straddle a decision boundary are opened.
+    """
+
+    def __init__(self, rivals: Array, b: Array) -> None:
+        self.rivals = rivals
+        self.weights = np.column_stack([np.zeros(len(b)), rivals])
+        self.halvings = int(math.log2(b.shape[1] / _TILE))
+        points = log_ratios(b)
+        order = tile_order(points, self.halvings)
+        self.b = b.take(order, 1)
+        scale = np.exp(points.max(0)) / np.maximum(b.max(0), 1e-290)
+        leaves = (self.b * scale[order]).reshape(len(b), 1 << self.halvings, -1)
+        self.low, self.high = leaves.min(2), leaves.max(2)
+        self.b[:, np.flatnonzero(order == b.shape[1] - 1)[1:]] = 0
+        self.b = self.b.reshape(leaves.shape)
+        self.sums = self.b.sum(2)
+        actions = self.weights.shape[1]
+        leads = self.weights.T[:, None] - self.weights.T[None]
+        self.leads = leads[~np.eye(actions, dtype=bool)].reshape(actions, actions - 1, -1)
+
+    def gains(self, a: Array, done: tuple[float, float], first: int = 0, halvings: int | None = None) -> Array:
+        """The gains against the 2**halvings leaves from `first` on."""
+        halvings = self.halvings if halvings is None else halvings
+        if not halvings:
+            return _scored(self.rivals, a, self.b[:, first])
+        if halvings > _FAN:
+            report(done[0] + (done[1] - done[0]) * first / 2**self.halvings, "Exact value")
+        rest = (halvings - 1) // _FAN * _FAN
+        span, shape = slice(first, first + (1 << halvings)), (len(a), -1, 1 << rest)
+        low = self.low[:, span].reshape(shape).min(2).T[:, None, None]
+        high = self.high[:, span].reshape(shape).max(2).T[:, None, None]
+        worth = self.weights.T * self.sums[:, span].reshape(shape).sum(2).T[:, None]
+        least = np.where(self.leads > 0, self.leads * low, self.leads * high)
+        result = np.zeros(a.shape[1])
+        for box in range(len(least)):
+            wins = (least[box].reshape(-1, len(a)) @ a > 0).reshape(*self.leads.shape[:2], -1).all(1)
+            result += np.einsum("di,di->i", worth[box, 1:] @ a, wins[1:])
+            if len(undecided := np.flatnonzero(~wins.any(0))):
+                result[undecided] += self.gains(a.take(undecided, 1), done, first + (box << rest), rest)
+        return result

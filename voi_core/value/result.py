@@ -1,0 +1,66 @@
+"""What is asked of a method, and what comes back."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Literal, NamedTuple
+
+from voi_core.errors import QuestionError
+from voi_core.model.parts import number
+from voi_core.progress import Deadline
+
+Guarantee = Literal["exact", "certified", "statistical", "none"]
+
+
+@dataclass(frozen=True)
+class Options:
+    """`tolerance` is the wanted half-width of the interval as a share of EVPI; `time_limit` is in seconds."""
+
+    tolerance: float = 1e-3
+    time_limit: float = 10
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if number(self.tolerance, "tolerance") < 0:
+            raise QuestionError(f"tolerance is a share of EVPI and cannot be negative, but is {self.tolerance:g}.")
+        Deadline(self.time_limit)
+        if not isinstance(self.seed, Integral) or self.seed < 0:
+            raise QuestionError(f"seed must be a whole number, 0 or more, not {self.seed!r:.40}.")
+
+
+class Estimate(NamedTuple):
+    """A method's answer in the model's unit, and a sentence on how it was reached."""
+
+    value: float
+    lower: float
+    upper: float
+    guarantee: Guarantee
+    method: str
+    evpi: float
+    reason: str = ""
+
+    @property
+    def half_width(self) -> float:
+        return (self.upper - self.lower) / 2
+
+
+@dataclass(frozen=True)
+class Value:
+    """The gross value of reading `sensors`, against the same model without them.
+
+    The `guarantee` is `exact`, `certified` (the truth is in [lower, upper]), `statistical` (a 95% interval) or `none`
+    (then `lower` and `upper` repeat the value). `reason` says how the method was chosen and how far it got. `notices`
+    flag an estimate outside [0, EVPI] and a result that rests on file order.
+    """
+
+    sensors: tuple[str, ...]
+    value: float
+    lower: float
+    upper: float
+    guarantee: Guarantee
+    method: str
+    evpi: float
+    cost: float
+    net: float
+    seconds: float
+    reason: str = ""
+    notices: tuple[str, ...] = ()
