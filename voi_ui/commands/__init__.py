@@ -1,0 +1,1 @@
+"""One module per subcommand of `voi`. Each defines a click command named `command`."""

@@ -1,0 +1,1 @@
+"""Plotly figures for the pages and the report. Nothing here imports Streamlit."""
