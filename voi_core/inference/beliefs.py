@@ -46,31 +46,31 @@ def joint(network: Network, names: Sequence[str]) -> Array:
     return np.asarray(table / table.sum())
 
 
-def _two_passes(factors: Sequence[Factor], plan: Plan) -> dict[str, Array]:
-    """Going up, each bucket keeps P(its variable | the rest). Coming down, it is given P(the rest) by its parent."""
-    last = len(plan.order)
-    rank = {name: i for i, name in enumerate(plan.order)}
-    buckets: list[list[Factor]] = [[] for _ in range(last + 1)]
-
-    def first(scope: Sequence[str]) -> int:
-        return min((rank[name] for name in scope), default=last)
-
+def conditionals(factors: Sequence[Factor], plan: Plan) -> list[Factor]:
+    """For each variable of the plan, which keeps none, its distribution given those eliminated after it."""
+    check_plan(plan)
+    buckets: list[list[Factor]] = [[] for _ in range(len(plan.order) + 1)]
     for factor in factors:
-        buckets[first(factor.scope)].append(factor)
-    tables, parents = [], []
+        buckets[plan.bucket(factor.scope)].append(factor)
+    tables = []
     for i, name in enumerate(plan.order):
-        report(i / last / 2, "Working out probabilities")
+        report(i / len(plan.order) / 2, "Working out probabilities")
         product = combine(gather(buckets[i]))
         buckets[i].clear()
         message = remove(product, (name,))
         tables.append(divide(product, message))
-        parents.append(first(message.scope))
-        buckets[parents[-1]].append(scaled(message))
+        buckets[plan.bucket(message.scope)].append(scaled(message))
+    return tables
+
+
+def _two_passes(factors: Sequence[Factor], plan: Plan) -> dict[str, Array]:
+    """Going back down, each conditional meets the distribution of its conditions, which an earlier joint holds."""
+    tables = conditionals(factors, plan)
     found = {}
-    for i in reversed(range(last)):
-        report(1 - i / last / 2, "Working out probabilities")
-        if parents[i] < last:
-            above = tables[parents[i]]
-            tables[i] = combine([tables[i], remove(above, set(above.scope) - set(tables[i].scope))])
-        found[plan.order[i]] = remove(tables[i], set(tables[i].scope) - {plan.order[i]}).table
+    for i, name in reversed(list(enumerate(plan.order))):
+        report(1 - i / len(tables) / 2, "Working out probabilities")
+        if given := set(tables[i].scope) - {name}:
+            above = tables[plan.bucket(given)]
+            tables[i] = combine([tables[i], remove(above, set(above.scope) - given)])
+        found[name] = remove(tables[i], given).table
     return found

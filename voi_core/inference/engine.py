@@ -14,6 +14,8 @@ MAX_TABLE = 2**26
 
 _RESCALE_AFTER = 12
 """How many probabilities may be multiplied before a product is rescaled against underflow."""
+_LOGS_AFTER = 128
+"""Among more tables than this, a long run can favour one state so far that rescaling loses the others."""
 
 
 def plan_for(factors: Sequence[Factor], keep: Sequence[str] = ()) -> Plan:
@@ -48,11 +50,10 @@ def eliminate(
     plan = plan or plan_for(factors, keep)
     check_plan(plan)
     last = len(plan.order)
-    rank = {name: i for i, name in enumerate(plan.order)}
     buckets: list[list[tuple[Factor, int]]] = [[] for _ in range(last + 1)]
 
     def place(factor: Factor, depth: int) -> None:
-        buckets[min((rank.get(name, last) for name in factor.scope), default=last)].append((factor, depth))
+        buckets[plan.bucket(factor.scope)].append((factor, depth))
 
     for factor in factors:
         place(factor, 1)
@@ -88,6 +89,8 @@ def gather(factors: list[Factor]) -> list[Factor]:
 
 def _multiply(entries: Sequence[tuple[Factor, int]], rescale: bool) -> tuple[Factor, int]:
     """The product of factors, each given with the number of tables multiplied into it since it was last rescaled."""
+    if rescale and len(entries) > _LOGS_AFTER:
+        return gather([factor for factor, _ in entries])[0], 1
     product, depth = entries[0] if entries else (combine([]), 0)
     for factor, more in entries[1:]:
         product, depth = _guard(combine([product, factor]), depth + more, rescale)

@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from voi_core.inference.factors import Factor
 from voi_core.model.diagram import reachable
 
@@ -22,6 +24,10 @@ class Network:
 
     def with_tables(self, tables: Mapping[str, Factor]) -> "Network":
         return replace(self, tables={**self.tables, **tables})
+
+    def with_arcs(self, sees: Mapping[str, tuple[str, ...]]) -> "Network":
+        """For questions about the graph alone: these decisions get their parents, and tables without entries."""
+        return self.with_tables({name: Factor((*parents, name), np.empty(0)) for name, parents in sees.items()})
 
     def without(self, name: str) -> "Network":
         """The network in which this decision is open again."""

@@ -4,6 +4,7 @@ import heapq
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 _HUB = 40
 """A variable with more neighbours than this is put off without counting its fill, which keeps planning linear."""
@@ -16,6 +17,15 @@ class Plan:
     order: tuple[str, ...]
     largest: int
     work: int
+
+    @cached_property
+    def _rank(self) -> dict[str, int]:
+        return {name: i for i, name in enumerate(self.order)}
+
+    def bucket(self, scope: Iterable[str]) -> int:
+        """The turn at which a table over this scope is first needed; one past the last if all of it is kept."""
+        rank, last = self._rank, len(self.order)
+        return min((rank.get(name, last) for name in scope), default=last)
 
 
 def plan_elimination(

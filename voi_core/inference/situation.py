@@ -16,7 +16,7 @@ from voi_core.model.parts import Node
 Evidence = Mapping[str, str] | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Situation:
     """`model` has each fixed decision turned into a chance node without parents that is sure to take its state.
 

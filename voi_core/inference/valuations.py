@@ -40,12 +40,11 @@ class Expectation:
         Where what is seen cannot happen, the result is finite and means nothing.
         """
         last = len(self.plan.order)
-        rank = {name: i for i, name in enumerate(self.plan.order)}
         chances: list[list[Factor]] = [[] for _ in range(last + 1)]
         payoffs: list[list[Factor]] = [[] for _ in range(last + 1)]
 
         def place(buckets: list[list[Factor]], factor: Factor) -> None:
-            buckets[min((rank.get(name, last) for name in factor.scope), default=last)].append(factor)
+            buckets[self.plan.bucket(factor.scope)].append(factor)
 
         for name in self.tables:
             place(chances, self.network.tables[name])
@@ -93,6 +92,10 @@ class Viewpoint:
 
         hidden = reachable(start, step)
         return sorted(owners), hidden
+
+    def mentioned(self, scopes: Sequence[Scope]) -> Scope:
+        """Every variable of these scopes and of the tables that bear on them."""
+        return union([*scopes, *(self.network.tables[name].scope for name in self.requisite(scopes)[0])])
 
     def expectation(self, scopes: Sequence[Scope], give_up: float = math.inf) -> Expectation:
         """Plan the expectation of a sum of tables with these scopes. See `plan_elimination` for `give_up`."""

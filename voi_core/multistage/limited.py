@@ -1,7 +1,7 @@
 """Diagrams with limited memory, in which a decision knows its parents and nothing else.
 
 Three steps, each on what the one before leaves. A decision whose best rule does not depend on any unsettled rule is
-settled. The rest are searched exactly if they have few enough rules. Failing that, policy updating finds a local optimum.
+settled. The rest are searched exactly if they have few enough rules, and otherwise improved one rule at a time.
 """
 
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ from voi_core.inference.network import Network
 from voi_core.inference.valuations import Scope, Viewpoint
 from voi_core.multistage.policy import Rule
 from voi_core.multistage.stages import Diagram, Schedule, plan_stage, schedule
-from voi_core.multistage.updating import at_random, best_of_restarts
+from voi_core.multistage.updating import best_of_restarts
 from voi_core.progress import report
 
 MAX_SEARCH = 2**29
@@ -44,13 +44,16 @@ def settle(diagram: Diagram) -> tuple[Diagram, dict[str, Rule]]:
         for decision in reversed(list(before)):
             report(0, f"Solving '{decision}'")
             others = {name: seen for name, seen in diagram.sees.items() if name != decision}
-            viewpoint = Viewpoint(at_random(diagram.network, others), (*diagram.sees[decision], decision))
-            stage = plan_stage(diagram, viewpoint, decision, scopes)
-            Schedule(diagram, (stage,)).check()
-            matters = tuple(name for name in diagram.sees[decision] if name in stage.scope)
-            if any(name in others for _, expectation in stage.parts for name in expectation.tables):
+            viewpoint = Viewpoint(diagram.network.with_arcs(others), (*diagram.sees[decision], decision))
+            groups = diagram.groups(viewpoint, decision, scopes)
+            affected = [scopes[i] for group in groups for i in group]
+            if not others.keys().isdisjoint(viewpoint.requisite(affected)[0]):
+                mentioned = viewpoint.mentioned(affected)
+                matters = tuple(name for name in diagram.sees[decision] if name in mentioned)
                 diagram = replace(diagram, sees={**diagram.sees, decision: matters})
                 continue
+            stage = plan_stage(diagram, viewpoint, decision, scopes)
+            Schedule(diagram, (stage,)).check()
             rule = diagram.choose(decision, stage.expected(diagram.utilities, diagram.risk))[0].trimmed()
             rules[decision] = rule
             network = diagram.network.with_tables({decision: rule.table(diagram.network.sizes[decision])})

@@ -6,7 +6,7 @@ hidden then, and the best action's sum replaces those tables. Observations that 
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -28,6 +28,8 @@ MAX_ENTRIES = 2**27
 MAX_WORK = 2**33
 """Entries in all the steps together: a minute or two."""
 ENTRIES_A_SECOND = 1e8
+_TABLE_COST = 5000
+"""What handling one table costs, counted in entries."""
 TIE = 1e-11
 """Actions whose expected utilities differ by less than this share are tied."""
 
@@ -121,24 +123,47 @@ class Stage:
     def expected(self, tables: Sequence[Factor], risk: float | None) -> list[Factor]:
         return [expectation.of([tables[i] for i in group], risk) for group, expectation in self.parts]
 
+    def on(self, network: Network) -> "Stage":
+        """The same work on a network whose tables have the planned scopes, or parts of them."""
+        return replace(self, parts=tuple((group, replace(job, network=network)) for group, job in self.parts))
+
     def untouched(self, tables: Sequence[Table]) -> list[Table]:
         used = {i for group, _ in self.parts for i in group}
         return [table for i, table in enumerate(tables) if i not in used]
 
 
 def plan_stage(
-    diagram: Diagram, viewpoint: Viewpoint, decision: str | None, scopes: Sequence[Scope], give_up: float = MAX_ENTRIES
+    diagram: Diagram,
+    viewpoint: Viewpoint,
+    decision: str | None,
+    scopes: Sequence[Scope],
+    give_up: float = MAX_ENTRIES,
+    jointly: bool = False,
 ) -> Stage:
-    """Price a decision's stage over utility tables with these scopes. One past `give_up` is good only for its price."""
-    parts = []
-    for group in diagram.groups(viewpoint, decision, scopes):
+    """Price a decision's stage over utility tables with these scopes. One past `give_up` is good only for its price.
+
+    With `jointly`, the tables are averaged in one pass when that is narrow, which saves repeating their common past.
+    """
+    groups, parts = diagram.groups(viewpoint, decision, scopes), []
+    if jointly and len(groups) > 1:
+        every = [i for group in groups for i in group]
+        together = viewpoint.expectation([scopes[i] for i in every], give_up)
+        if together.plan.largest <= give_up and together.plan.work < len(groups) * _TABLE_COST * len(together.tables):
+            groups, parts = [], [(every, together)]
+    for group in groups:
         parts.append((group, viewpoint.expectation([scopes[i] for i in group], give_up)))
         if parts[-1][1].plan.largest > give_up:
             break
     scope = union(expectation.scope for _, expectation in parts)
     plans, size = [expectation.plan for _, expectation in parts], diagram.size(scope)
     largest = max([size, *(plan.largest for plan in plans)])
-    return Stage(decision, tuple(parts), scope, largest, 3 * size + sum(plan.work for plan in plans))
+    return Stage(
+        decision,
+        tuple(parts),
+        scope,
+        largest,
+        3 * size + sum(plan.work + _TABLE_COST * len(plan.order) for plan in plans),
+    )
 
 
 @dataclass(frozen=True)
@@ -190,6 +215,20 @@ class Schedule:
             tables = stage.untouched(tables) + expected
             done += stage.work
         return float(total(tables).table), rules
+
+
+def requisite_observations(diagram: Diagram) -> dict[str, Scope]:
+    """For each decision, the part of its history that can matter under perfect recall, oldest first."""
+    scopes, found = [utility.scope for utility in diagram.utilities], {}
+    for decision in reversed(list(diagram.sees)):
+        report(0, "Finding the observations that matter")
+        *history, _ = seen = diagram.history(decision)
+        viewpoint = Viewpoint(diagram.network, seen)
+        used = {i for group in diagram.groups(viewpoint, decision, scopes) for i in group}
+        mentioned = set(viewpoint.mentioned([scopes[i] for i in used]))
+        found[decision] = tuple(name for name in history if name in mentioned)
+        scopes = [*(scope for i, scope in enumerate(scopes) if i not in used), found[decision]]
+    return dict(reversed(found.items()))
 
 
 def schedule(diagram: Diagram) -> Schedule:

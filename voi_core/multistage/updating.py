@@ -1,41 +1,84 @@
 """Single policy updating: improve one rule at a time with the others held, until none improves."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
 from voi_core.inference.factors import Factor
-from voi_core.inference.network import Network
-from voi_core.inference.valuations import Scope, Viewpoint
+from voi_core.inference.valuations import Viewpoint
 from voi_core.multistage.policy import Rule
-from voi_core.multistage.stages import TIE, Diagram, Schedule, plan_stage, schedule
+from voi_core.multistage.stages import MAX_ENTRIES, TIE, Diagram, Schedule, Stage, plan_stage
+from voi_core.progress import Deadline, report
+
+RESTARTS = 12
+_RESTART_SECONDS = 2
+"""Restarts stop once their forecast time adds up to this."""
 
 
-def at_random(network: Network, sees: Mapping[str, Scope]) -> Network:
-    """The network in which these decisions look at what they see and then pick any action with equal chance."""
-    sizes = network.sizes
-    scopes = {decision: (*seen, decision) for decision, seen in sees.items()}
-    return network.with_tables(
-        {
-            d: Factor(scope, np.broadcast_to(1 / sizes[d], [sizes[name] for name in scope]))
-            for d, scope in scopes.items()
-        }
-    )
+@dataclass(frozen=True)
+class Updating:
+    """The planned work of one sweep, last decision first, over rules that observe what `diagram.sees` lists.
+
+    The schedule's last stage evaluates the policy.
+    """
+
+    schedule: Schedule
+
+    def sweeps(
+        self, start: Mapping[str, Rule] | None = None, deadline: Deadline | None = None
+    ) -> Iterator[tuple[float, dict[str, Rule]]]:
+        """The exact value, less the diagram's offset, and the rules after each sweep that gains something.
+
+        Decisions that have no rule in `start` begin by acting at random. A sweep that the deadline cuts is lost.
+        """
+        self.schedule.check()
+        diagram, sizes = self.schedule.diagram, self.schedule.diagram.network.sizes
+        tables = {name: Factor((name,), np.full(sizes[name], 1 / sizes[name])) for name in diagram.sees}
+        tables |= {name: rule.table(sizes[name]) for name, rule in (start or {}).items()}
+        best = -math.inf
+        while True:
+            rules = {}
+            for i, stage in enumerate(self.schedule.stages):
+                if deadline and deadline.passed:
+                    return
+                report(i / len(self.schedule.stages), "Improving the policy")
+                expected = stage.on(diagram.network.with_tables(tables)).expected(diagram.utilities, diagram.risk)
+                if (name := stage.decision) is not None:
+                    rules[name] = diagram.choose(name, expected)[0].trimmed()
+                    tables[name] = rules[name].table(sizes[name])
+            value = math.fsum(float(factor.table) for factor in expected)
+            if value <= best + TIE * (abs(value) + diagram.grain):
+                return
+            best = value
+            yield value, rules
+
+
+def plan_updating(diagram: Diagram, give_up: float = MAX_ENTRIES, deadline: Deadline | None = None) -> Updating | None:
+    """Plan a sweep. Planning stops at a stage past `give_up`; at the deadline, the answer is None."""
+    network, scopes = diagram.network.with_arcs(diagram.sees), [utility.scope for utility in diagram.utilities]
+    stages: list[Stage] = []
+    for name in [None, *diagram.sees]:
+        if deadline and deadline.passed:
+            return None
+        report(0, "Sizing the policy")
+        viewpoint = Viewpoint(network.without(name), (*diagram.sees[name], name)) if name else Viewpoint(network, ())
+        stages.append(plan_stage(diagram, viewpoint, name, scopes, give_up, jointly=True))
+        if stages[-1].largest > give_up:
+            return Updating(Schedule(diagram, tuple(stages)))
+    return Updating(Schedule(diagram, tuple(reversed(stages))))
 
 
 def best_of_restarts(diagram: Diagram) -> tuple[float, dict[str, Rule]]:
-    network = at_random(diagram.network, diagram.sees)
-    scopes = [u.scope for u in diagram.utilities]
-    rules, value = {}, -math.inf
-    while True:
-        for d in reversed(list(diagram.sees)):
-            stage = plan_stage(diagram, Viewpoint(network.without(d), (*diagram.sees[d], d)), d, scopes)
-            Schedule(diagram, (stage,)).check()
-            rules[d] = diagram.choose(d, stage.expected(diagram.utilities, diagram.risk))[0]
-            network = network.with_tables({d: rules[d].table(network.sizes[d])})
-        new = schedule(replace(diagram, network=network, sees={})).run()[0]
-        if new <= value + TIE * abs(new):
-            return new, rules
-        value = new
+    """The best local optimum from random action and from a few seeded random policies."""
+    updating, rng, sizes = plan_updating(diagram), np.random.default_rng(0), diagram.network.sizes
+    assert updating is not None
+    *_, best = updating.sweeps()
+    for _ in range(min(RESTARTS, int(_RESTART_SECONDS / (3 * updating.schedule.seconds)))):
+        start = {
+            name: Rule(name, seen, rng.integers(sizes[name], size=[sizes[other] for other in seen]))
+            for name, seen in diagram.sees.items()
+        }
+        best = max(best, *updating.sweeps(start), key=lambda found: found[0])
+    return best

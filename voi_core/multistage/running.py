@@ -1,0 +1,87 @@
+"""Following a policy: as a model without decisions, or in random runs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from graphlib import TopologicalSorter
+from typing import Protocol
+
+import numpy as np
+
+from voi_core.inference.factors import Factor
+from voi_core.inference.sampling import States, draw, generative, look_up
+from voi_core.model.diagram import Model
+from voi_core.model.parts import Array
+from voi_core.multistage.policy import Policy
+from voi_core.multistage.stages import Diagram
+from voi_core.progress import report
+
+BATCH_RUNS = 2**14
+
+
+class Acting(Protocol):
+    """Whatever picks actions in a batch of runs."""
+
+    @property
+    def observes(self) -> tuple[str, ...]: ...
+
+    def act(self, states: States, runs: int) -> States: ...
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Equally likely runs: the total payoff of each, and the position of each node's state."""
+
+    payoffs: Array
+    states: States
+
+
+@dataclass(frozen=True, eq=False)
+class Simulator:
+    """Draws runs of a diagram, given its evidence, under any rules."""
+
+    diagram: Diagram
+
+    @cached_property
+    def tables(self) -> dict[str, Factor]:
+        return generative(self.diagram.network)
+
+    def states(self, rules: Mapping[str, Acting], runs: int, rng: np.random.Generator) -> States:
+        parents = {name: factor.scope[:-1] for name, factor in self.tables.items()}
+        states: States = {}
+        for name in TopologicalSorter(parents | {name: rule.observes for name, rule in rules.items()}).static_order():
+            if name not in rules:
+                states[name] = draw(self.tables[name], states, rng.random(runs))
+            elif name not in states:
+                states.update(rules[name].act(states, runs))
+        return states
+
+    def payoffs(self, states: States, runs: int) -> Array:
+        """Each run's total, less the diagram's offset."""
+        return sum((look_up(utility, states) for utility in self.diagram.utilities), np.zeros(runs))
+
+
+def simulate(policy: Policy, runs: int, seed: int | np.random.Generator = 0, keep_states: bool = True) -> Runs:
+    """Follow a policy in random runs that agree with the evidence."""
+    simulator, rng = Simulator(Diagram.of(policy.situation)), np.random.default_rng(seed)
+    payoffs, batches = [], []
+    for start in range(0, runs, BATCH_RUNS):
+        report(start / runs, "Simulating the policy")
+        size = min(BATCH_RUNS, runs - start)
+        batch = simulator.states(policy.rules, size, rng)
+        payoffs.append(simulator.payoffs(batch, size) + simulator.diagram.offset)
+        if keep_states:
+            batches.append(batch | {name: np.full(size, state) for name, state in policy.situation.findings.items()})
+    states = {name: np.concatenate([batch[name] for batch in batches]) for name in (batches[0] if batches else ())}
+    return Runs(np.concatenate(payoffs), states)
+
+
+def as_model(policy: Policy) -> Model:
+    """The model with each decision turned into a chance node that follows its rule. Evidence must be entered again."""
+    model = policy.situation.model
+    rules = [policy.as_table(name) for name in policy]
+    nodes = [
+        replace(model[rule.decision], kind="chance", parents=rule.observes, table=rule.table(model.sizes[name]).table)
+        for name, rule in zip(policy, rules, strict=True)
+    ]
+    return replace(model, scenarios=()).with_nodes(*nodes)
