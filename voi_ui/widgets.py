@@ -84,7 +84,7 @@ def need_decision() -> Model:
 
 
 def question(*, sensors: bool = True, single: bool = False) -> Question:
-    """The visitor's question. The page ends with the reason unless it has `sensors` on offer and a `single` decision."""
+    """The visitor's question. If it lacks `sensors` on offer or a `single` decision, the page ends with the reason."""
     need_decision()
     asked = state.workspace().question
     if asked.before is None:
@@ -167,7 +167,7 @@ def download_csv(frame: "pd.DataFrame", name: str) -> None:
 
 
 def call(function: str, *args: Any, **kwargs: Any) -> str:
-    """Source code of a call on the model: `call("voi.sweep", ["A"], seed=1)`. Keywords that are None or {} are left out."""
+    """Source code of a call on the model: `call("voi.sweep", ["A"], seed=1)`. Keywords of None or {} are left out."""
     keywords = (f"{name}={value!r}" for name, value in kwargs.items() if value is not None and value != {})
     return f"{function}({', '.join(['model', *map(repr, args), *keywords])})"
 

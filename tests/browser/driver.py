@@ -139,7 +139,7 @@ class Dashboard:
         return self.wait()
 
     def wait(self, *, jobs=True, quiet=350):
-        """Wait until the page has been still for `quiet` ms, its jobs finished too, and fail if it shows an exception."""
+        """Wait until the page, and its jobs, have been still for `quiet` ms. Fail if it shows an exception."""
         self.page.evaluate("window.idleSince = null")
         self.page.wait_for_function(_IDLE, arg=[jobs, quiet], polling=25)
         faults = self.page.get_by_test_id("stException").all_inner_texts()

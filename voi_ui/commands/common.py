@@ -14,7 +14,7 @@ from typing import Any
 import click
 import numpy as np
 
-from voi_core.errors import QuestionError
+from voi_core.errors import QuestionError, listing
 from voi_core.model.diagram import Model
 from voi_core.progress import watching
 from voi_ui.samples import file_or_sample
@@ -130,6 +130,11 @@ def say(line: str = "", *, err: bool = False) -> None:
 
 def note(message: str) -> None:
     say(f"Note: {message}", err=True)
+
+
+def note_left_out(sensors: Sequence[str]) -> None:
+    if sensors:
+        note(f"Left out, as they cannot be read before the decision: {listing(sensors)}.")
 
 
 def print_json(result: Any) -> None:
