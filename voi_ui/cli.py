@@ -34,8 +34,10 @@ class _Voi(click.Group):
         return importlib.import_module(module).command if name in COMMANDS and find_spec(module) else None
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Without a subcommand, the dashboard. Two words in a row can only be a mistyped subcommand."""
         named = args and args[0] in (*COMMANDS, "--help", "-h", "--version")
-        return super().parse_args(ctx, args if named else ["open", *args])
+        mistyped = len(args) > 1 and not any(word.startswith("-") for word in args[:2])
+        return super().parse_args(ctx, args if named or mistyped else ["open", *args])
 
     def invoke(self, ctx: click.Context) -> Any:
         from voi_ui.commands.common import progress_bar

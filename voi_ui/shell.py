@@ -95,5 +95,5 @@ def _messages(page: str) -> None:
 def _snapshot() -> object:
     desk = state.desk()
     work = desk.current
-    question = work.sensors, dict(work.evidence), work.before
+    question = work.sensors, dict(work.evidence), work.before, repr(work.forms)
     return work.id, work.revision, work.unsaved, question, len(desk.news), len(set(desk.faults))

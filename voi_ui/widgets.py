@@ -75,11 +75,12 @@ def show_fault(error: VoiError) -> None:
 def need_decision() -> Model:
     """The open model, if it has a decision and a utility."""
     model = state.workspace().model
-    for kind in ("decision", "utility"):
-        if not model.of_kind(kind):
-            raise NotApplicable(
-                f"This model has no {kind} yet, so information has no value to it.", "wizard", "Add a decision"
-            )
+    if not model.nodes:
+        raise NotApplicable("This model is empty so far.", "model", "Draw it")
+    if not model.decisions:
+        raise NotApplicable("This model has no decision yet, so information has no value.", "wizard", "Add a decision")
+    if not model.of_kind("utility"):
+        raise NotApplicable("This model has no utility yet, so nothing is at stake.", "model", "Add a utility")
     return model
 
 

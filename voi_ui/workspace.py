@@ -15,7 +15,7 @@ UNDO_STEPS = 200
 UNDO_CELLS = 2**25
 """Table entries that the history may hold beyond those of the present model: 256 MB."""
 
-_RECORDED = ("id", "source", "origin", "sensors", "evidence", "before")
+_RECORDED = ("id", "source", "origin", "sensors", "evidence", "before", "forms")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,8 @@ class Workspace:
     """`sensors` (None until some are chosen), `evidence` and `before` are shared by all pages and can be assigned.
 
     `source` is the sample or file that the model came from, and `origin` its fingerprint then. `revision` changes with
-    every edit, undo and redo, and `id` with every model opened.
+    every edit, undo and redo, and `id` with every model opened. `forms` holds, as JSON, the answers typed into
+    forms that have not been submitted.
     """
 
     def __init__(self, model: Model, source: str = "", *, saved: bool = True) -> None:
@@ -48,6 +49,7 @@ class Workspace:
         self.sensors: tuple[str, ...] | None = None
         self.evidence: dict[str, str] = {}
         self.before: str | None = None
+        self.forms: dict[str, Any] = {}
         self.version = Version(model)
         self._saved = model if saved else None
         self._past: deque[Version] = deque(maxlen=UNDO_STEPS)

@@ -1,0 +1,52 @@
+"""What each sensor is worth alone, beside its cost."""
+
+from collections.abc import Sequence
+
+import plotly.graph_objects as go
+
+from voi_core.value.result import Value
+from voi_ui.figures import theme
+from voi_ui.text import names, number, plot, with_unit
+
+MOST_BARS = 12
+
+
+def sensor_bars(values: Sequence[Value], unit: str, most: int = MOST_BARS) -> go.Figure:
+    """A bar for the value of each set and a mark for its cost, for the `most` with the highest net value."""
+    shown = sorted(values, key=lambda value: -value.net)[:most]
+    rows = list(range(len(shown)))
+    labels = [plot(names(value.sensors, 3)) for value in shown]
+    common = {"y": rows, "hovertext": labels, "hovertemplate": "%{hovertext}: %{x:,.6~g}"}
+    bars = {
+        "type": "bar",
+        "name": "Value",
+        "orientation": "h",
+        "x": [value.value for value in shown],
+        "marker": {"color": theme.VALUE},
+        "width": 0.6,
+    }
+    if any(value.lower < value.upper for value in shown):
+        above, below = [v.upper - v.value for v in shown], [v.value - v.lower for v in shown]
+        bars["error_x"] = {"array": above, "arrayminus": below, "color": theme.NEUTRAL}
+    costs = {
+        "type": "scatter",
+        "name": "Cost",
+        "mode": "markers",
+        "x": [value.cost for value in shown],
+        "marker": {"symbol": "diamond", "size": 11, "color": theme.COST, "line": {"width": 1, "color": "white"}},
+        "cliponaxis": False,
+    }
+    ticks = [f"{label}  <b>{number(value.value, 3)}</b> " for label, value in zip(labels, shown, strict=True)]
+    return theme.figure(
+        [bars | common, costs | common],
+        x=with_unit("Value of information and cost", unit),
+        height=110 + 27 * max(len(shown), 2),
+        xaxis={"rangemode": "tozero", "showgrid": True},
+        yaxis={
+            "tickvals": rows,
+            "ticktext": ticks,
+            "range": [len(shown) - 0.5, -0.5],
+            "showgrid": False,
+            "zeroline": False,
+        },
+    )

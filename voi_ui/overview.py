@@ -1,0 +1,78 @@
+"""The answer at a glance: what to do with no sensor, and what each sensor is worth alone."""
+
+from dataclasses import dataclass
+
+from voi_core.errors import TooLargeError
+from voi_core.progress import Deadline, stage
+from voi_core.value.question import Question
+from voi_core.value.result import Options, Value
+from voi_core.value.staged import solution_with
+from voi_core.value.valuing import value_of
+from voi_ui.text import amount, names
+
+SECONDS = 4.0
+"""The time shared among values that cannot be exact."""
+
+
+@dataclass(frozen=True)
+class Overview:
+    """`action` is the best one at `decision` with no sensor, or None where that depends on what is `seen` there.
+
+    `meu` is None, and `action` too, when the diagram is too wide to solve. `alone` has each sensor on offer.
+    """
+
+    decision: str
+    action: str | None
+    seen: tuple[str, ...]
+    meu: float | None
+    evpi: float
+    alone: tuple[Value, ...]
+
+    @property
+    def exact(self) -> bool:
+        return all(value.guarantee == "exact" for value in self.alone)
+
+    def baseline(self, unit: str) -> str:
+        """The decision with no sensor, in words."""
+        if self.meu is None:
+            return "This diagram is too wide to solve exactly, so its values are estimates."
+        if self.action is None:
+            return f"With no sensor, the best action at {self.decision} depends on {names(self.seen, 3)}."
+        return f"With no sensor, the best action at {self.decision} is {self.action}, worth {amount(self.meu, unit)}."
+
+    def verdict(self, unit: str) -> str:
+        """Whether a single sensor pays, in words."""
+        if self.evpi == 0:
+            return "No information can improve on that."
+        if not self.alone:
+            return f"Perfect information would add {amount(self.evpi, unit)}."
+        best = max(self.alone, key=lambda value: value.net)
+        worth = f"{'' if best.guarantee == 'exact' else 'about '}{amount(best.value, unit)}"
+        terms = f"is worth {worth} and costs {amount(best.cost, unit)}"
+        if len(self.alone) == 1:
+            return f"{best.sensors[0]} {terms}, so it {'pays' if best.net > 0 else 'does not pay'}."
+        if best.net > 0:
+            return f"The best single sensor, {best.sensors[0]}, {terms}."
+        return "No sensor pays alone, but several together may."
+
+
+def overview(question: Question) -> Overview:
+    """For a question with an open decision."""
+    deadline, sets = Deadline(SECONDS), [(name,) for name in question.on_offer] or [()]
+    values = []
+    for i, sensors in enumerate(sets):
+        with stage(i / len(sets), (i + 1) / len(sets), "".join(sensors)):
+            values.append(value_of(question, sensors, options=Options(time_limit=deadline.left / (len(sets) - i))))
+    alone = tuple(value for value in values if value.sensors)
+    return Overview(str(question.before), *_without_sensors(question), values[-1].evpi, alone)
+
+
+def _without_sensors(question: Question) -> tuple[str | None, tuple[str, ...], float | None]:
+    if problem := question.problem:
+        return None if problem.base > 0 else problem.actions[problem.best], problem.known, problem.meu
+    try:
+        solution = solution_with(question, ())
+        rule = solution.policy.as_table(str(question.before)).trimmed()
+    except TooLargeError:
+        return None, (), None
+    return None if rule.observes else solution.policy.action(rule.decision), rule.observes, solution.meu
