@@ -1,0 +1,133 @@
+"""Sets up a study: the set whose value is followed, and the sets that compete to be the best."""
+
+import math
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Self, TypedDict
+
+from voi_core.analysis import tabulated
+from voi_core.analysis.cases import Cases
+from voi_core.analysis.parameters import Parameter
+from voi_core.analysis.points import Point, cases_at, made_ready
+from voi_core.analysis.study import GUARANTEES, Outcomes, Sensors, Study
+from voi_core.errors import QuestionError
+from voi_core.inference.situation import Evidence
+from voi_core.model.diagram import Model
+from voi_core.model.parts import number
+from voi_core.progress import stage
+from voi_core.value.question import Question, ask
+from voi_core.value.result import Guarantee, Options
+
+_POOL, _POOL_CELLS, _ASKED_POOL = 9, 2**17, 3
+"""All subsets of a pool compete if it has at most so many sensors and, on the quick route, readings of subsets."""
+_RUNNERS_UP = 3
+
+
+class Settings(TypedDict, total=False):
+    """What every sensitivity analysis also takes. `tolerance` and `time_limit` (default 1 s) apply to each value.
+
+    `among` lists the sets that compete for best beside the set under study and the empty one, so `among=[]` follows the
+    set's value alone. A set that costs more than `budget` is never the best.
+    """
+
+    before: str | None
+    evidence: Evidence
+    among: Iterable[Iterable[str]] | None
+    budget: float | None
+    tolerance: float
+    time_limit: float
+    seed: int
+    executor: Executor | None
+
+
+@dataclass(frozen=True)
+class Basis:
+    """What a result rests on: the `sensors` under study, the sets that competed, in words, and the worst value's error."""
+
+    sensors: Sensors
+    among: str
+    guarantee: Guarantee = "exact"
+    error: float = 0.0
+
+    def after(self, *outcomes: Outcomes) -> Self:
+        guarantee = GUARANTEES[max(part.guarantee.max() for part in outcomes)]
+        return replace(self, guarantee=guarantee, error=float(max(part.error.max() for part in outcomes)))
+
+
+def question_of(model: Model, settings: Settings) -> Question:
+    if unknown := settings.keys() - Settings.__annotations__.keys():
+        raise QuestionError(f"There is no option '{min(unknown)}'. Try {', '.join(Settings.__annotations__)}.")
+    return ask(model, settings.get("before"), settings.get("evidence"))
+
+
+def set_up(
+    model: Model,
+    sensors: Iterable[str] | None,
+    varied: Sequence[Parameter],
+    scouted: Sequence[Point] | Cases,
+    settings: Settings,
+) -> tuple[Study, Basis]:
+    """A study of `sensors`, or of the best set if None, in which these parameters can vary.
+
+    When there are too many sensors for all their subsets to compete, `select` nominates the contenders: it searches the
+    model as it is and at each of the `scouted` points.
+    """
+    question, among, budget = question_of(model, settings), settings.get("among"), settings.get("budget")
+    options = Options(settings.get("tolerance", 1e-3), settings.get("time_limit", 1), settings.get("seed", 0))
+    if budget is not None and number(budget, "budget") < 0:
+        raise QuestionError(f"budget cannot be negative, but is {budget:g}.")
+    if isinstance(among, str) or not isinstance(among, Iterable | None):
+        raise QuestionError(f"among must be a list of sensor sets, not {among!r:.40}.")
+    ready, actual = made_ready(model, varied)
+    rank = {node.name: i for i, node in enumerate(model.nodes)}
+
+    def tidy(chosen: Iterable[str]) -> Sensors:
+        return tuple(sorted(question.check(chosen), key=rank.__getitem__))
+
+    def search(variation: Model) -> list[Sensors]:
+        return [tidy(found) for found in _search(variation, settings, options)]
+
+    leaders = search(model) if sensors is None else []
+    chosen = leaders[0] if sensors is None else tidy(sensors)
+    offered = question.fresh(question.on_offer)
+    if among is not None:
+        sets, words = [tidy(rival) for rival in among], "the {} sets compared"
+    elif _all_compete(question, pool := tidy([*question.fresh(chosen), *offered])):
+        sets, words = _subsets(pool), "all {} possible sets"
+    else:
+        sets, words = leaders or search(model), "{} sets shortlisted by a search of all the sensors on offer"
+        pool = ()
+        for rival in (question.fresh(chosen), *sets):
+            pool = wider if _all_compete(question, wider := tidy([*pool, *rival])) else pool
+        sets += _subsets(pool)
+        cases = scouted if isinstance(scouted, Cases) else cases_at(ready, actual, scouted)
+        for i in range(cases.size):
+            # A case that cannot happen nominates nothing.
+            with stage(i / cases.size, (i + 1) / cases.size, "Looking for contenders"), suppress(QuestionError):
+                sets += search(cases.edited(i))[:1]
+    order = sorted({(), chosen, *sets}, key=lambda rival: (question.cost(rival), len(rival), [rank[n] for n in rival]))
+    question = question if ready is model else question_of(ready, settings)
+    study = Study(question, settings.get("before"), tuple(order), options, budget, actual)
+    return study, Basis(chosen, words.format(f"{len(order):,}"))
+
+
+def _search(model: Model, settings: Settings, options: Options) -> list[Sensors]:
+    """The best set and its runners-up."""
+    from voi_core.selection.best import select
+
+    question = {"before": settings.get("before"), "evidence": settings.get("evidence")}
+    best = select(model, settings.get("budget"), **question, **vars(options))
+    return [best.sensors, *(other.sensors for other in best.runners_up[:_RUNNERS_UP])]
+
+
+def _all_compete(question: Question, pool: Sensors) -> bool:
+    sizes = question.model.sizes
+    cells = math.prod(sizes[name] + 1 for name in pool) * math.prod(sizes[name] for name in question.known)
+    return len(pool) <= _ASKED_POOL or (tabulated.applies(question) and len(pool) <= _POOL and cells <= _POOL_CELLS)
+
+
+def _subsets(pool: Sensors) -> list[Sensors]:
+    return [subset for size in range(len(pool) + 1) for subset in combinations(pool, size)]
