@@ -78,7 +78,7 @@ def add_decision(
     hypothesis: str | Sequence[str],
     actions: Sequence[str],
     utility: ArrayLike,
-    costs: Mapping[str, float] | None = None,
+    costs: Mapping[str, float | None] | None = None,
     *,
     name: str | None = None,
     utility_name: str | None = None,

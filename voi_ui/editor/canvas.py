@@ -35,11 +35,13 @@ def drawing_board(
     handle: Callable[[Event], None],
     selected: str | None,
     evidence: Mapping[str, str],
-    beliefs: Mapping[str, Mapping[str, float]],
+    beliefs: Mapping[str, Mapping[str, float]] | None,
     unfinished: Iterable[str],
     height: int,
 ) -> None:
     """Show the model with drawing tools. `handle` gets each event once, in order, before the page runs again.
+
+    Unless `beliefs` is None, nodes list their states, each with its probability if that is known.
 
     The browser numbers its events and sends them all again until it is told the last one that was handled.
     """
@@ -52,8 +54,10 @@ def drawing_board(
                 handle(event)
 
     extras: dict[str, dict[str, Any]] = {node.name: {"observed": evidence.get(node.name)} for node in model.nodes}
-    for name in extras.keys() & beliefs.keys():
-        extras[name] |= {"bars": list(beliefs[name].items())[:MOST_BARS], "more": len(beliefs[name]) - MOST_BARS}
+    if beliefs is not None:
+        for name, size in model.sizes.items():
+            bars = [(state, beliefs.get(name, {}).get(state)) for state in model[name].states[:MOST_BARS]]
+            extras[name] |= {"bars": bars, "more": size - MOST_BARS}
     for name in extras.keys() & unfinished:
         extras[name]["unfinished"] = True
     data = {"height": height, "editable": True, "selected": selected, "handled": st.session_state.get(handled, 0)}

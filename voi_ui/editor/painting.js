@@ -9,6 +9,7 @@ const ruler = document.createElement("canvas").getContext("2d");
 const cut = (text, most) => (text.length > most ? text.slice(0, most - 1) + "…" : text);
 
 function percent(p) {
+  if (p === null) return "";
   if (p > 0 && p < 0.0005) return "<0.1%";
   if (p < 1 - 1e-12 && p > 0.9995) return ">99.9%";
   return `${+(100 * p).toFixed(1)}%`;

@@ -1,0 +1,19 @@
+"""Model: draw the diagram and edit its numbers, with the value of information beside them."""
+
+import streamlit as st
+
+from voi_ui import widgets
+from voi_ui.editor import workbench
+from voi_ui.editor.results import results
+
+title, options = st.columns([3, 2], vertical_alignment="bottom")
+with title:
+    widgets.heading("Model", "What depends on what, and by how much?")
+with options:
+    beliefs, large = workbench.view_options()
+workbench.drawing(beliefs, large)
+editing, answers = st.columns([8, 5], gap="medium")
+with editing:
+    workbench.panel()
+with answers, widgets.guard():
+    results()

@@ -1,0 +1,78 @@
+"""Inputs that show the truth: a grid and single fields which follow the model through undo and refused edits."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from voi_ui.widgets import mirror
+
+Column = tuple[str, Sequence[Any]]
+"""A title and its cells."""
+Cells = Mapping[tuple[int, int], Any]
+"""New contents by (row, column), counting only the columns that can be edited."""
+
+VISIBLE_ROWS = 12
+ROW_HEIGHT = 35
+
+
+def grid(
+    key: str,
+    labels: Sequence[Column],
+    columns: Sequence[Column],
+    on_edit: Callable[[Cells], object],
+    *,
+    notes: Sequence[Column] = (),
+    respell: Callable[[str], str] = str,
+) -> None:
+    """Editable `columns` of text or ticks, between fixed `labels` and `notes`.
+
+    Numbers travel as text, because Streamlit's number columns turn a pasted 0,25 into 25. Streamlit lays all that was
+    ever typed over the data it is given. So a cell is an edit only if it says something other than `columns`, even when
+    `respell`ed; and if one still does after the edit was handled, as after an undo, the grid starts afresh.
+    """
+
+    def differences() -> Cells:
+        found = {}
+        for row, cells in st.session_state.get(widget, {}).get("edited_rows", {}).items():
+            for column, cell in ((int(name), cell) for name, cell in cells.items() if name.isdigit()):
+                if int(row) >= height or column >= len(columns):
+                    found[-1, -1] = None
+                elif isinstance(truth := columns[column][1][int(row)], bool):
+                    if bool(cell) != truth:
+                        found[int(row), column] = bool(cell)
+                elif truth != (cell or "") and truth != respell(cell or ""):
+                    found[int(row), column] = cell or ""
+        return found
+
+    def edited() -> None:
+        if cells := differences():
+            on_edit(cells)
+
+    height, epoch = len(columns[0][1]), f"{key} epoch"
+    widget = f"{key} {st.session_state.get(epoch, 0)}"
+    if differences():
+        st.session_state[epoch] = st.session_state.get(epoch, 0) + 1
+        widget = f"{key} {st.session_state[epoch]}"
+    data, config = {}, {}
+    for prefix, part in (("label ", labels), ("", columns), ("note ", notes)):
+        for i, (title, cells) in enumerate(part):
+            kind = st.column_config.CheckboxColumn if isinstance(cells[0], bool) else st.column_config.TextColumn
+            data[f"{prefix}{i}"] = cells
+            config[f"{prefix}{i}"] = kind(title, disabled=bool(prefix), width=_width(title, cells, part is notes))
+    shown = 3 + ROW_HEIGHT * (1 + min(height, VISIBLE_ROWS))
+    st.data_editor(
+        pd.DataFrame(data), key=widget, on_change=edited, column_config=config, hide_index=True, height=shown
+    )
+
+
+def _width(title: str, cells: Sequence[Any], note: bool) -> int:
+    """A note's column keeps its width as the note comes and goes, so that cells do not move under the pointer."""
+    letters = 22 if note else max(len(title) + 3, *(len(str(cell)) for cell in cells[:50]), 6)
+    return 20 + 7 * min(letters, 28)
+
+
+def field(widget: Callable[..., Any], label: str, value: Any, on_edit: Callable[[Any], object], **options: Any) -> None:
+    """A Streamlit `widget` that shows `value` and calls `on_edit` with what the visitor puts in its place."""
+    widget(label, **mirror(f"{label} {options.pop('key', '')}", value, on_edit), **options)
