@@ -4,6 +4,7 @@ Three steps, each on what the one before leaves. A decision whose best rule does
 settled. The rest are searched exactly if they have few enough rules, and otherwise improved one rule at a time.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -17,21 +18,24 @@ from voi_core.multistage.stages import Diagram, Schedule, plan_stage, schedule
 from voi_core.multistage.updating import best_of_restarts
 from voi_core.progress import report
 
-MAX_SEARCH = 2**29
-"""Entries in all the tables of an exact search: a few seconds."""
+SEARCH_SECONDS = 5
+"""The longest exact search, by its forecast."""
 _MAX_RULE_TABLE = 2**22
 
 
-def solve_limited(diagram: Diagram) -> tuple[float, dict[str, Rule], bool]:
-    """The best value found, less the diagram's offset; its rules; and whether it is proven to be the maximum."""
-    rest, settled = settle(diagram)
-    if (searched := _search(rest)) is not None:
+def solve_limited(diagram: Diagram, seconds: float = math.inf) -> tuple[float, dict[str, Rule], bool]:
+    """The best value found, less the diagram's offset; its rules; and whether it is proven to be the maximum.
+
+    A step that is forecast to take longer than `seconds` is refused.
+    """
+    rest, settled = settle(diagram, seconds)
+    if (searched := _search(rest, seconds)) is not None:
         return searched[0], settled | searched[1], True
-    value, rules = best_of_restarts(rest)
+    value, rules = best_of_restarts(rest, seconds)
     return value, settled | rules, False
 
 
-def settle(diagram: Diagram) -> tuple[Diagram, dict[str, Rule]]:
+def settle(diagram: Diagram, seconds: float) -> tuple[Diagram, dict[str, Rule]]:
     """Drop the observations that cannot matter and settle every rule that can be, until neither applies.
 
     The diagram that comes back has the settled rules as tables. It has no decision left if the first was soluble.
@@ -53,7 +57,7 @@ def settle(diagram: Diagram) -> tuple[Diagram, dict[str, Rule]]:
                 diagram = replace(diagram, sees={**diagram.sees, decision: matters})
                 continue
             stage = plan_stage(diagram, viewpoint, decision, scopes)
-            Schedule(diagram, (stage,)).check()
+            Schedule(diagram, (stage,)).within(seconds)
             rule = diagram.choose(decision, stage.expected(diagram.utilities, diagram.risk))[0].trimmed()
             rules[decision] = rule
             network = diagram.network.with_tables({decision: rule.table(diagram.network.sizes[decision])})
@@ -61,14 +65,14 @@ def settle(diagram: Diagram) -> tuple[Diagram, dict[str, Rule]]:
     return diagram, rules
 
 
-def _search(diagram: Diagram) -> tuple[float, dict[str, Rule]] | None:
+def _search(diagram: Diagram, seconds: float) -> tuple[float, dict[str, Rule]] | None:
     """Every policy at once, or None if there are too many.
 
     Picking a decision's rule is itself a decision, taken at the start with nothing seen. After those picks one
     decision can stay as it is, the one with the most rules, and the result is a diagram with perfect recall.
     """
     if not diagram.sees:
-        return schedule(diagram).run()
+        return schedule(diagram).within(seconds).run()
     sizes = diagram.network.sizes
     *picked, kept = sorted(diagram.sees, key=lambda name: diagram.size(diagram.sees[name]) * np.log(sizes[name]))
     listed = {name: _every_rule(diagram, name) for name in picked}
@@ -81,7 +85,7 @@ def _search(diagram: Diagram) -> tuple[float, dict[str, Rule]] | None:
     network = Network({**diagram.network.tables, **tables}, {**sizes, **counts}, diagram.network.found)
     sees: dict[str, Scope] = dict.fromkeys(picks.values(), ())
     plan = schedule(replace(diagram, network=network, sees=sees | {kept: diagram.sees[kept]}))
-    if not plan.fits or plan.work > MAX_SEARCH:
+    if plan.seconds > min(seconds, SEARCH_SECONDS):
         return None
     value, found = plan.run()
     taken: dict[str, int] = {}

@@ -30,6 +30,8 @@ MAX_WORK = 2**33
 ENTRIES_A_SECOND = 1e8
 _TABLE_COST = 5000
 """What handling one table costs, counted in entries."""
+INSTANT = 0.1
+"""Seconds that an exact solution may take whatever the time limit."""
 TIE = 1e-11
 """Actions whose expected utilities differ by less than this share are tied."""
 
@@ -157,13 +159,8 @@ def plan_stage(
     scope = union(expectation.scope for _, expectation in parts)
     plans, size = [expectation.plan for _, expectation in parts], diagram.size(scope)
     largest = max([size, *(plan.largest for plan in plans)])
-    return Stage(
-        decision,
-        tuple(parts),
-        scope,
-        largest,
-        3 * size + sum(plan.work + _TABLE_COST * len(plan.order) for plan in plans),
-    )
+    work = 3 * size + sum(plan.work + _TABLE_COST * len(plan.order) for plan in plans)
+    return Stage(decision, tuple(parts), scope, largest, work)
 
 
 @dataclass(frozen=True)
@@ -200,6 +197,13 @@ class Schedule:
         else:
             need = f"tables of {count(self.work)} entries in all; the limit is {MAX_WORK:,}"
         raise TooLargeError(f"An exact solution needs {need}. Use bound for a good policy and an interval.")
+
+    def within(self, seconds: float) -> "Schedule":
+        """This schedule, refused if it is past the limits or forecast to take longer."""
+        self.check()
+        if self.seconds > seconds:
+            raise TooLargeError(f"An exact solution needs about {self.seconds:.2g} s, more than the time allowed.")
+        return self
 
     def run(self) -> tuple[float, dict[str, Rule]]:
         """The maximum expected utility, less the diagram's offset, and rules that reach it."""

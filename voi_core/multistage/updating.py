@@ -13,6 +13,8 @@ from voi_core.multistage.stages import MAX_ENTRIES, TIE, Diagram, Schedule, Stag
 from voi_core.progress import Deadline, report
 
 RESTARTS = 12
+_SWEEPS = 3
+"""How many sweeps it usually takes to settle."""
 _RESTART_SECONDS = 2
 """Restarts stop once their forecast time adds up to this."""
 
@@ -70,12 +72,13 @@ def plan_updating(diagram: Diagram, give_up: float = MAX_ENTRIES, deadline: Dead
     return Updating(Schedule(diagram, tuple(reversed(stages))))
 
 
-def best_of_restarts(diagram: Diagram) -> tuple[float, dict[str, Rule]]:
+def best_of_restarts(diagram: Diagram, seconds: float) -> tuple[float, dict[str, Rule]]:
     """The best local optimum from random action and from a few seeded random policies."""
     updating, rng, sizes = plan_updating(diagram), np.random.default_rng(0), diagram.network.sizes
     assert updating is not None
+    updating.schedule.within(seconds / _SWEEPS)
     *_, best = updating.sweeps()
-    for _ in range(min(RESTARTS, int(_RESTART_SECONDS / (3 * updating.schedule.seconds)))):
+    for _ in range(min(RESTARTS, int(min(seconds, _RESTART_SECONDS) / (_SWEEPS * updating.schedule.seconds)))):
         start = {
             name: Rule(name, seen, rng.integers(sizes[name], size=[sizes[other] for other in seen]))
             for name, seen in diagram.sees.items()
