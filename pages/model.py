@@ -12,6 +12,7 @@ with title:
 with options:
     beliefs, large = workbench.view_options()
 workbench.drawing(beliefs, large)
+workbench.chooser()
 editing, answers = st.columns([8, 5], gap="medium")
 with editing:
     workbench.panel()

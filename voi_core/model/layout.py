@@ -11,7 +11,7 @@ from voi_core.model.diagram import Model
 
 Point = tuple[float, float]
 
-ROW_GAP = 110.0
+ROW_GAP = 84.0
 COLUMN_GAP = 24.0
 SWEEPS = 4
 LETTER_WIDTH = 7.6
@@ -64,7 +64,7 @@ def _rows(model: Model) -> list[list[str]]:
     layers: dict[int, list[str]] = {}
     for node in model.nodes:
         layers.setdefault(depth[node.name], []).append(node.name)
-    longest = max(6, round(1.3 * math.sqrt(len(model.nodes))))
+    longest = max(6, round(1.6 * math.sqrt(len(model.nodes))))
     return [row for _, layer in sorted(layers.items()) for row in _folded(model, layer, longest)]
 
 

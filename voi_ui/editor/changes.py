@@ -21,7 +21,8 @@ def selected() -> str | None:
     workspace = state.workspace()
     model = workspace.model
     choices = [st.session_state.get(state.key("selected")), *workspace.drafts, *model.sensors[:1], *model.order]
-    return next((name for name in choices if name in model), None)
+    st.session_state[state.key("selected")] = name = next((name for name in choices if name in model), None)
+    return name
 
 
 def select(name: str) -> None:
@@ -33,7 +34,7 @@ def select(name: str) -> None:
 
 def sections() -> list[str]:
     model = state.workspace().model
-    return [DECISION] * bool(model.nodes and not model.decisions) + [TABLE, NODE, COSTS, SETTINGS]
+    return [DECISION] * bool(model.of_kind("chance") and not model.decisions) + [TABLE, NODE, COSTS, SETTINGS]
 
 
 def section() -> str:

@@ -5,13 +5,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from voi_core.errors import VoiError
 from voi_core.model import edits
 from voi_core.model.diagram import Model
 from voi_core.model.parts import Node
-from voi_ui import state
+from voi_ui import state, widgets
 from voi_ui.editor.grid import Cells, field, grid
 from voi_ui.editor.sheet import read_cell, respelled, shown
 from voi_ui.text import with_unit
@@ -34,6 +35,8 @@ def cost_editor() -> None:
         partial(_typed, nodes),
         respell=respelled,
     )
+    costs = pd.DataFrame([(name, model[name].cost) for name in model.sensors], columns=["sensor", "cost"])
+    widgets.download_csv(costs, "costs")
     st.markdown("**Shared costs**", help="Paid once if any of its sensors is read: one blood draw, many assays.")
     for i in range(len(model.shared_costs)):
         _shared_cost(model, i)

@@ -12,25 +12,21 @@ from voi_ui.glossary import TERMS
 from voi_ui.text import md
 
 
-def decision_form() -> None:
-    """Ask for the hypothesis, actions, utilities and sensors."""
+def decision_form() -> bool:
+    """Ask for the hypothesis, actions, utilities and sensors. True once the decision has been added."""
     model, form = state.workspace().model, Form("decision")
     chance = [node.name for node in model.of_kind("chance")]
-    if form.answers.get("Hypothesis") not in chance:
-        form.answers.pop("Hypothesis", None)
     with st.container(horizontal=True):
         prompt = "The node that the payoff depends on"
         hypothesis = form.ask(
-            st.selectbox, "Hypothesis", None, options=chance, placeholder=prompt, help=TERMS["Hypothesis"]
+            st.selectbox, "Hypothesis", None, options=chance, index=None, placeholder=prompt, help=TERMS["Hypothesis"]
         )
         actions = form.words("Actions", "act, wait")
     if hypothesis is None:
         st.caption("Information has value only to a decision. Pick the hypothesis that yours depends on.")
-        return
+        return False
     st.caption(f"The payoff of each action in each state of {md(hypothesis)}; higher is better. {TYPING_HELP}")
     utility = form.table("Utilities", (hypothesis, model[hypothesis].states), actions, key=hypothesis)
-    if "Sensors" in form.answers:
-        form.answers["Sensors"] = [name for name in form.answers["Sensors"] if name in model]
     with st.container(horizontal=True):
         leaves = "What could be observed. The nodes without children are suggested."
         sensors = form.ask(
@@ -39,15 +35,16 @@ def decision_form() -> None:
         cost = form.number("Cost of each", "0")
     st.caption("Sensors that have a cost keep it. Each cost can be changed afterwards, under Sensors and costs.")
     if not st.button("Add the decision", type="primary"):
-        return
+        return False
     if form.faults:
         st.error(md(form.faults[0]))
-        return
+        return False
     costs = dict.fromkeys(model.sensors) | {
         name: cost if model[name].cost is None else model[name].cost for name in sensors
     }
-    if changes.restructure("Add a decision", edits.add_decision, hypothesis, actions, utility, costs):
+    if added := changes.restructure("Add a decision", edits.add_decision, hypothesis, actions, utility, costs):
         changes.select(state.workspace().model.nodes[-1].name)
+    return added
 
 
 def _likely_sensors(model: Model, hypothesis: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Questions whose answers become a model. The answers are kept as typed, so they outlast a page switch."""
+"""Questions whose answers become a model. The workspace keeps the answers as typed."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -19,31 +19,41 @@ class Form:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self.answers: dict[str, Any] = st.session_state.setdefault(state.key("forms"), {}).setdefault(name, {})
         self.faults: list[str] = []
 
-    def ask(self, widget: Any, label: str, default: Any, key: str = "", **options: Any) -> Any:
-        value = self.answers.get(label + key, default)
-        field(widget, label, value, partial(self.answers.__setitem__, label + key), key=self.name + key, **options)
+    def get(self, question: str, default: Any) -> Any:
+        return state.workspace().forms.get(f"{self.name} {question}", default)
+
+    def put(self, question: str, answer: Any) -> None:
+        state.workspace().forms[f"{self.name} {question}"] = answer
+
+    def ask(self, widget: Any, label: str, default: Any, **options: Any) -> Any:
+        """Show a widget and return its answer, less any choice that is no longer among its `options`."""
+        value = self.get(label, default)
+        if isinstance(value, list):
+            value = [choice for choice in value if choice in options["options"]]
+        elif value not in options.get("options", [value]):
+            value = default
+        field(widget, label, value, partial(self.put, label), key=self.name, **options)
         return value
 
-    def word(self, label: str, default: str, key: str = "") -> str:
-        typed = self.ask(st.text_input, label, default, key).strip()
+    def word(self, label: str, default: str) -> str:
+        typed = self.ask(st.text_input, label, default).strip()
         if not typed:
             self.faults.append(f"{label}: a name is needed.")
         return typed
 
-    def words(self, label: str, default: str, key: str = "") -> list[str]:
+    def words(self, label: str, default: str) -> list[str]:
         """Two or more names, parted by commas or, where names hold commas, by semicolons."""
-        typed = self.ask(st.text_input, label, default, key, help="Separate them with commas or semicolons.")
+        typed = self.ask(st.text_input, label, default, help="Separate them with commas or semicolons.")
         found = [word.strip() for word in typed.split(";" if ";" in typed else ",") if word.strip()]
         if len(set(found)) < max(len(found), 2):
             self.faults.append(f"{label}: name two or more, all different, with commas between.")
         return found
 
-    def number(self, label: str, default: str, key: str = "") -> float:
+    def number(self, label: str, default: str) -> float:
         try:
-            return read_cell(self.ask(st.text_input, label, default, key, width=110), label)
+            return read_cell(self.ask(st.text_input, label, default, width=110), label)
         except ModelError as error:
             self.faults.append(str(error))
             return 0.0
@@ -63,12 +73,12 @@ class Form:
         if not values.size:
             return values
         start = {f"{i} {j}": text for i, row in enumerate(example) for j, text in enumerate(row)}
-        typed = self.answers.setdefault(f"table {key or title}", start)
+        typed = self.get(question := f"table {key or title}", start)
         texts = [[typed.get(f"{i} {j}", "") for j in range(len(columns))] for i in range(len(values))]
         notes = [""] * len(values)
         for i, row in enumerate(texts):
             try:
-                values[i] = [read_cell(text, name, probability) for text, name in zip(row, columns, strict=True)]
+                values[i] = [read_cell(text, f"'{name}'", probability) for text, name in zip(row, columns, strict=True)]
                 if probability:
                     check_sum(values[i])
             except ModelError as error:
@@ -76,7 +86,7 @@ class Form:
                 self.faults.append(f"{title}, row '{rows[1][i]}': {error}")
 
         def take(cells: Cells) -> None:
-            typed.update({f"{i} {j}": text for (i, j), text in cells.items()})
+            self.put(question, self.get(question, start) | {f"{i} {j}": text for (i, j), text in cells.items()})
 
         cells = list(zip(columns, zip(*texts, strict=True), strict=True))
         grid(state.key(self.name, key or title), [rows], cells, take, notes=[("Check", notes)])

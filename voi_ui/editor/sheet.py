@@ -172,7 +172,7 @@ class Sheet:
     def _read(self, row: int, typed: Typed, probability: bool) -> Array:
         values = self.values[row].copy()
         for column, text in typed.items():
-            values[column] = read_cell(text, self.columns[column], probability)
+            values[column] = read_cell(text, f"'{self.columns[column]}'", probability)
         return values
 
     def _complete(self, row: int, typed: Typed) -> Array:

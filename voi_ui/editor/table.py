@@ -14,12 +14,11 @@ from voi_ui.text import counted, md, names
 
 PAGE_ROWS = 2000
 PAGE_CELLS = 12_000
-TYPING_HELP = "Type or paste 0.25, 0,25, 25% or 1/4."
+TYPING_HELP = "Type or paste numbers such as `0.25` `0,25` `25%` `1/4`."
 
 
 def table_editor(name: str) -> None:
     sheet = _sheet(name)
-    st.caption(f"{md(_meaning(sheet))} {TYPING_HELP}")
     rows = _rows_on_show(sheet)
     texts = [sheet.texts(row) for row in rows]
 
@@ -39,6 +38,7 @@ def table_editor(name: str) -> None:
         respell=partial(respelled, probability=sheet.probability),
     )
     _row_tools(sheet)
+    st.caption(f"{md(_meaning(sheet))} {TYPING_HELP}")
 
 
 def _sheet(name: str) -> Sheet:
@@ -78,7 +78,11 @@ def _rows_on_show(sheet: Sheet) -> list[int]:
         with st.popover("Filter rows", icon=":material/filter_list:"):
             picks = {
                 parent: st.selectbox(
-                    md(parent), sheet.model[parent].states, None, key=state.key(sheet.name, parent), placeholder="Any"
+                    md(parent),
+                    sheet.model[parent].states,
+                    None,
+                    key=state.key("filter", sheet.name, parent),
+                    placeholder="Any",
                 )
                 for parent in sheet.down
             }

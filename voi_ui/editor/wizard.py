@@ -4,7 +4,6 @@ from typing import Any
 
 import streamlit as st
 
-from voi_core.errors import ModelError
 from voi_core.model import edits
 from voi_core.model.diagram import Model
 from voi_core.model.parts import Node
@@ -12,6 +11,7 @@ from voi_ui.editor.form import Form
 from voi_ui.editor.grid import Column
 from voi_ui.editor.table import TYPING_HELP
 from voi_ui.text import md
+from voi_ui.widgets import NotApplicable
 
 MOST_SENSORS = 12
 
@@ -34,20 +34,18 @@ def interview() -> Model:
     utility = form.table("Payoffs", (unknown, states), actions, [["-300", "-1000"], ["-300", "0"]])
 
     st.subheader("3. What could you find out first?", anchor=False)
-    count = form.answers.get("count", 1)
+    count = form.get("count", 1)
     sensors = [_sensor(form, (unknown, states), i) for i in range(count)]
     with st.container(horizontal=True):
         st.button(
             "Add another test",
             disabled=count == MOST_SENSORS,
-            on_click=form.answers.update,
-            kwargs={"count": count + 1},
+            on_click=form.put,
+            args=("count", count + 1),
         )
-        st.button(
-            "Remove the last test", disabled=count == 1, on_click=form.answers.update, kwargs={"count": count - 1}
-        )
+        st.button("Remove the last test", disabled=count == 1, on_click=form.put, args=("count", count - 1))
     if form.faults:
-        raise ModelError(form.faults[0])
+        raise NotApplicable(f"The answer appears here when all is filled in. {form.faults[0]}")
     nodes = (Node(unknown, "chance", tuple(states), (), prior[0]), *(Node(**sensor) for sensor in sensors))
     return edits.add_decision(Model(nodes, unknown, unit=unit), unknown, actions, utility)
 

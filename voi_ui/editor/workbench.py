@@ -16,7 +16,7 @@ from voi_ui.editor.structure import node_editor
 from voi_ui.editor.table import table_editor
 from voi_ui.text import md, names
 
-HEIGHTS = {False: 290, True: 640}
+HEIGHT, HEIGHT_WITH_BELIEFS, LARGE_HEIGHT = 290, 400, 660
 
 
 def view_options() -> tuple[bool, bool]:
@@ -44,43 +44,43 @@ def drawing(show_beliefs: bool, large: bool) -> None:
             evidence=workspace.evidence,
             beliefs=(beliefs or {}) if show_beliefs else None,
             unfinished=workspace.drafts,
-            height=HEIGHTS[large],
+            height=LARGE_HEIGHT if large else HEIGHT_WITH_BELIEFS if show_beliefs else HEIGHT,
         )
 
 
+def chooser() -> None:
+    """What to edit: a part of the model, and the node."""
+    model, name = state.workspace().model, changes.selected()
+    with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
+        options = {"options": changes.sections(), "required": True, "label_visibility": "collapsed"}
+        field(st.segmented_control, "Edit", changes.section(), changes.turn_to, **options)
+        if name:
+            nodes = [node.name for node in model.nodes]
+            field(st.selectbox, "Node", name, changes.select, options=nodes, label_visibility="collapsed")
+        with st.popover("New node"), st.form("new node", clear_on_submit=True, border=False):
+            st.text_input("Name of the new node", key="new node name")
+            st.radio("Kind", KINDS, key="new node kind", horizontal=True)
+            st.form_submit_button("Add node", on_click=_add_node)
+
+
 def panel() -> None:
-    section = changes.section()
-    options = {"options": changes.sections(), "required": True, "label_visibility": "collapsed"}
-    field(st.segmented_control, "Edit", section, changes.turn_to, **options)
+    workspace, section, name = state.workspace(), changes.section(), changes.selected()
+    on_show = None
     if section == changes.DECISION:
         decision_form()
     elif section == changes.COSTS:
         cost_editor()
     elif section == changes.SETTINGS:
         settings_editor()
-    elif name := _picked_node():
-        if section == changes.NODE or state.workspace().model[name].kind == "decision":
-            node_editor(name)
-        else:
-            table_editor(name)
-    else:
+    elif name is None:
         st.info("The model is empty. Choose + Chance and click the diagram, or let the wizard ask three questions.")
         widgets.page_link("wizard", "Start with the wizard")
-
-
-def _picked_node() -> str | None:
-    workspace, name = state.workspace(), changes.selected()
-    with st.container(horizontal=True):
-        if name:
-            options = [node.name for node in workspace.model.nodes]
-            field(st.selectbox, "Node", name, changes.select, options=options, label_visibility="collapsed")
-        with st.popover("New node"), st.form("new node", clear_on_submit=True, border=False):
-            st.text_input("Name of the new node", key="new node name")
-            st.radio("Kind", KINDS, key="new node kind", horizontal=True)
-            st.form_submit_button("Add node", on_click=_add_node)
-    if elsewhere := [other for other in workspace.drafts if other != name]:
+    elif section == changes.NODE or workspace.model[name].kind == "decision":
+        node_editor(name)
+    else:
+        table_editor(on_show := name)
+    if elsewhere := [other for other in workspace.drafts if other != on_show]:
         st.warning(md(f"Unfinished rows in {names(elsewhere)} are kept, but not used in any result."))
-    return name
 
 
 def _add_node() -> None:
