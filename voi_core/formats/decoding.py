@@ -4,7 +4,9 @@ import json
 from collections import Counter
 from typing import Any
 
-from voi_core.errors import FormatError
+from voi_core.errors import FormatError, TooLargeError
+
+MAX_JSON_PARTS = 6_000_000
 
 
 def decode(data: bytes) -> str:
@@ -18,6 +20,8 @@ def decode(data: bytes) -> str:
 
 
 def parse_json(data: bytes) -> Any:
+    if data.count(b"[") + 3 * data.count(b"{") + data.count(b'"') > MAX_JSON_PARTS:
+        raise TooLargeError(f"The file has more than the limit of {MAX_JSON_PARTS:,} lists, objects and names.")
     try:
         return json.loads(decode(data), object_pairs_hook=_object)
     except json.JSONDecodeError as error:

@@ -8,6 +8,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -69,6 +70,15 @@ class Draft:
         self._cells: dict[str, int] = {}
         self._total = 0
 
+    @classmethod
+    def of(cls, model: Model) -> "Draft":
+        """A draft holding the nodes of a model, to read more into."""
+        draft = cls(model.name)
+        for node in model.nodes:
+            draft.add(node.name, node.kind, node.states, "", parents=node.parents)
+            draft.entries[node.name].table = None if node.kind == "decision" else node.table
+        return draft
+
     def add(self, name: str, kind: Kind, states: Iterable[str], place: str, **details: Any) -> Entry:
         entry = Entry(name, kind, () if kind == "utility" else tuple(states), place, **details)
         if not name.strip():
@@ -89,6 +99,12 @@ class Draft:
     def note(self, sentence: str, subject: str) -> None:
         """A notice that may concern many nodes. It is given once, with `{}` replaced by all of them."""
         self._affected[sentence][subject] = None
+
+    def ignore_finding(self, name: str) -> None:
+        self.note("Saved findings on {} were ignored. Enter them as evidence if they still hold.", name)
+
+    def ignore_policy(self, name: str) -> None:
+        self.note("The saved policies of {} were ignored; decisions are solved afresh.", name)
 
     def shape(self, entry: Entry) -> tuple[int, ...]:
         """The shape of a node's table, once it is known to fit within the limits."""
@@ -131,26 +147,34 @@ class Draft:
         if len(results) != math.prod(rows):
             raise entry.fault(f"needs {math.prod(rows):,} resulting states, but has {len(results):,}")
         index = {state: i for i, state in enumerate(entry.states)}
-        if unknown := next((result for result in results if result not in index), None):
+        for unknown in (result for result in results if result not in index):
             raise entry.fault(f"has no state '{unknown:.60}'")
         self.fill(entry, np.equal.outer([index[result] for result in results], np.arange(size)).astype(float))
 
     def build(self, *, memory_stated: bool = True) -> Model:
         """The model. `memory_stated` is False if the format does not say whether decisions remember."""
-        if not self.entries and "memory" not in self.settings:
+        if not self.entries:
             raise FormatError("No nodes were found in the file.")
+        for entry in self.entries.values():
+            if entry.label == entry.name:
+                entry.label = ""
+        model = self.into(Model(()), self.entries.values(), **self.settings)
+        assumed = _assumptions(model, memory_stated)
+        return replace(model, notices=(*model.notices, *assumed)) if assumed else model
+
+    def into(self, model: Model, entries: Iterable[Entry], **settings: Any) -> Model:
+        """`model` with these nodes replaced or added, and with this draft's notices in place of its own."""
         for entry in self.entries.values():
             if entry.kind != "decision" and entry.table is None:
                 raise entry.fault("has no table")
         self._repair_rows()
         notices = [*self.notices, *(sentence.format(listing(names)) for sentence, names in self._affected.items())]
         try:
-            model = Model(tuple(map(_node, self.entries.values())), notices=tuple(notices), **self.settings)
+            nodes = {node.name: node for node in (*model.nodes, *map(_node, entries))}
+            return replace(model, nodes=tuple(nodes.values()), notices=tuple(notices), **settings)
         except ModelError as error:
             places = (e.place for e in self.entries.values() if e.place and str(error).startswith(f"Node '{e.name}'"))
             raise ModelError(": ".join(filter(None, [next(places, ""), str(error)]))) from None
-        assumed = _assumptions(model, memory_stated)
-        return replace(model, notices=(*model.notices, *assumed)) if assumed else model
 
     def _repair_rows(self) -> None:
         """Read percentages, placeholders and rows that cannot occur as their authors meant them."""
@@ -194,14 +218,14 @@ def point(text: str) -> tuple[float, float] | None:
 
 def _node(entry: Entry) -> Node:
     fields = {key: value for key, value in vars(entry).items() if key != "place" and value is not None}
-    return Node(**fields | {"label": "" if entry.label == entry.name else entry.label})
+    return Node(**fields)
 
 
 def _assumptions(model: Model, memory_stated: bool) -> list[str]:
     if len(model.of_kind("decision")) < 2 or model.memory == "limited":
         return []
     notices = [model.order_notice] if model.order_notice else []
-    earlier = zip(model.decisions, model.decisions[1:], strict=False)
+    earlier = pairwise(model.decisions)
     if any(not {first, *model[first].parents} <= set(model[then].parents) for first, then in earlier):
         why = "" if memory_stated else " The file does not say; for a LIMID, set the model's memory to limited."
         notices.append(f"Each decision is assumed to remember all earlier observations and decisions.{why}")

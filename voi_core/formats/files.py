@@ -14,12 +14,16 @@ from importlib import import_module
 from pathlib import Path, PurePath
 from types import ModuleType
 
+import numpy as np
+
 from voi_core.errors import FormatError, TooLargeError, VoiError
 from voi_core.model.diagram import Model
 
 MAX_BYTES = 64 * 2**20
 
 FilePath = str | os.PathLike[str]
+Source = FilePath | tuple[str, bytes]
+"""A file to read: its path, or its name and contents."""
 
 
 @dataclass(frozen=True)
@@ -125,11 +129,20 @@ def reading(filename: str, data: bytes) -> Iterator[None]:
             raise TooLargeError(f"The file is larger than the limit of {MAX_BYTES // 2**20} MB.")
         if not data.strip():
             raise FormatError("The file is empty.")
-        yield
+        with np.errstate(all="ignore"):
+            yield
     except RecursionError:
         raise FormatError(f"{filename}: The contents are nested too deeply.") from None
     except VoiError as error:
         raise type(error)(f"{filename}: {error}") from None
+
+
+@contextmanager
+def opened(source: Source) -> Iterator[tuple[str, bytes]]:
+    """The name and contents of a file given by path or as such a pair, to be read inside the block."""
+    filename, data = source if isinstance(source, tuple) else (_path(source).name, read_file(source))
+    with reading(filename, data):
+        yield filename, data
 
 
 def read_file(path: FilePath) -> bytes:

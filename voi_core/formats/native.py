@@ -3,8 +3,11 @@
 import json
 from typing import Any
 
+from voi_core.errors import FormatError
 from voi_core.formats.decoding import parse_json
+from voi_core.formats.labels import Labels, fold
 from voi_core.model.diagram import Model
+from voi_core.model.numbers import parse_number
 
 WIDTH = 120
 
@@ -13,36 +16,61 @@ _compact = json.JSONEncoder(ensure_ascii=False).encode
 
 def read(data: bytes, name: str) -> Model:
     document = parse_json(data)
-    return Model.from_dict({"name": name} | document if isinstance(document, dict) else document)
+    return Model.from_dict({"name": name} | _tidy(document) if isinstance(document, dict) else document)
 
 
 def write(model: Model) -> tuple[bytes, list[str]]:
     fields = []
     for key, value in model.to_dict().items():
         listed = value and isinstance(value, list)
-        fields.append(f' "{key}": ' + (_lines(map(_part, value), 2) + "\n ]" if listed else _compact(value)))
+        text = "[" + ",".join(f"\n  {_part(part)}" for part in value) + "\n ]" if listed else _compact(value)
+        fields.append(f' "{key}": {text}')
     return ("{\n" + ",\n".join(fields) + "\n}\n").encode(errors="backslashreplace"), []
+
+
+def _tidy(document: dict[str, Any]) -> dict[str, Any]:
+    """A file typed by hand, as if it were clean: letter case, stray spaces, and numbers in quotes such as "12,5 %"."""
+    document = _tidy_fields(document, "The model")
+    if isinstance(document.get("nodes"), list) and all(isinstance(node, dict) for node in document["nodes"]):
+        nodes = document["nodes"] = [
+            _tidy_fields(node, f"Node '{node.get('name', '?')}'") for node in document["nodes"]
+        ]
+        names = Labels(node["name"] for node in nodes if isinstance(node.get("name"), str))
+        for node in nodes:
+            if isinstance(node.get("parents"), list):
+                node["parents"] = [names.spelling(name) if isinstance(name, str) else name for name in node["parents"]]
+    return document
+
+
+def _tidy_fields(typed: dict[str, Any], where: str) -> dict[str, Any]:
+    fields = {fold(key).replace(" ", "_"): value for key, value in typed.items()}
+    if len(fields) < len(typed):
+        raise FormatError(f"{where} gives a field twice, in different letter case.")
+    for key in fields.keys() & {"kind", "memory"}:
+        fields[key] = fold(fields[key]) if isinstance(fields[key], str) else fields[key]
+    for key in fields.keys() & {"format", "risk_tolerance", "cost", "table"}:
+        fields[key] = _numbers(fields[key], f"{where}: the {key}", key == "table" and fields.get("kind") == "chance")
+    return fields
+
+
+def _numbers(value: Any, where: str, probability: bool) -> Any:
+    if isinstance(value, list) and value and set(map(type, value)) != {float}:
+        return [_numbers(item, f"{where}, entry {i}", probability) for i, item in enumerate(value, 1)]
+    return parse_number(value, where, probability=probability) if isinstance(value, str) else value
 
 
 def _part(part: dict[str, Any]) -> str:
     """A node, shared cost or scenario: on one line if it fits, else with a line for each row of its tables."""
     long = {key: part[key] for key in ("table", "counts", "settings") if _has_rows(part.get(key))}
-    if not long or len(line := _compact(part)) <= WIDTH:
-        return line if long else _compact(part)
     head = _compact({key: value for key, value in part.items() if key not in long})[:-1]
-    return head + "".join(f',\n   "{key}": {_rows(value, 4)}' for key, value in long.items()) + "}"
+    tables = "".join(f',\n   "{key}": [\n    {_rows(value, 4)}]' for key, value in long.items())
+    return _compact(part) if len(head + tables) <= WIDTH else head + tables + "}"
 
 
 def _has_rows(value: Any) -> bool:
     return isinstance(value, list) and isinstance(value[0], list | dict)
 
 
-def _rows(value: Any, indent: int, new_line: bool = True) -> str:
-    if not _has_rows(value):
-        return _compact(value)
-    rows = (",\n" + " " * indent).join(_rows(row, indent + 1, False) for row in value)
-    return "[" + ("\n" + " " * indent if new_line else "") + rows + "]"
-
-
-def _lines(items: Any, indent: int) -> str:
-    return "[" + ",".join(f"\n{' ' * indent}{item}" for item in items)
+def _rows(rows: list[Any], indent: int) -> str:
+    lines = (f"[{_rows(row, indent + 1)}]" if _has_rows(row) else _compact(row) for row in rows)
+    return (",\n" + " " * indent).join(lines)

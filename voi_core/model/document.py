@@ -27,14 +27,17 @@ _ALWAYS_WRITTEN = {"name", "nodes", "parents", "at", "sensors"}
 def read_document(document: Any) -> Model:
     if not isinstance(document, Mapping):
         raise ModelError("A model must be an object with a list of nodes.")
-    version = document.get("format", FORMAT)
-    if version != FORMAT:
-        raise ModelError(f"The model is in format {version!r:.40}; this release of VOI Studio reads format {FORMAT}.")
+    check_format(document.get("format", FORMAT))
     ignored: dict[str, None] = {}
     model = _read(Model, {key: value for key, value in document.items() if key != "format"}, "The model", ignored)
     if ignored:
         return replace(model, notices=(*model.notices, f"Unknown fields were ignored: {listing(ignored)}."))
     return model
+
+
+def check_format(version: Any) -> None:
+    if version != FORMAT:
+        raise ModelError(f"The model is in format {version!r:.40}; this release of VOI Studio reads format {FORMAT}.")
 
 
 def write_document(model: Model) -> dict[str, Any]:

@@ -1,12 +1,13 @@
-"""Numbers as people type them: `0.25`, `0,25`, `25 %`, `1/4`, `1 250,5`, `1,250.5`."""
+"""Numbers as people type them: `0.25`, `0,25`, `25 %`, `1/4`, `1 250,5`, `1,250.5`, `-$70`, `(70)`."""
 
 import math
 import re
 
 from voi_core.errors import ModelError
 
-_PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_PLAIN = re.compile(r"[+-]?(\d++\.?\d*+|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"([+-]?[1-9]\d{0,2}([,. '’])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
+_CURRENCY = re.compile(r"(?<!\d)[$€£¥₹] ?|[$€£¥₹](?! *\d)")
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
@@ -15,7 +16,9 @@ def parse_number(typed: str, where: str, *, probability: bool = False) -> float:
 
     `1,250` is refused, as it is 1250 to some and 1.25 to others, unless it is a `probability`, which cannot be 1250.
     """
-    spelled = " ".join(typed.replace("−", "-").split())
+    spelled = " ".join(_CURRENCY.sub("", typed).replace("−", "-").split())
+    if spelled.startswith("(") and spelled.endswith(")"):
+        spelled = "-" + spelled[1:-1].strip()
     top, slash, bottom = spelled.removesuffix("%").partition("/")
     value = _decimal(top.strip(), typed, where, probability and not slash)
     if slash:
