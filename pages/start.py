@@ -83,7 +83,7 @@ with others:
             st.switch_page(widgets.page_path("wizard"))
     # UPLOAD
     st.markdown("**Samples**")
-    with st.container(gap="xxsmall"):
+    with st.container(gap="xsmall", key="samples"):
         for name in samples.names():
             sample = samples.sample(name)
             st.button(
@@ -91,11 +91,12 @@ with others:
                 key=f"sample {name}",
                 on_click=state.open_sample,
                 args=(name,),
-                type="tertiary",
+                width="stretch",
+                size="small",
             )
 
 with answer:
-    st.markdown(f"**{md(model.name) or 'Untitled'}.** {md(model.description)}")
+    st.caption(f"**{md(model.name) or 'Untitled'}.** {md(model.description)}")
     if model.notices:
         with st.expander(f"{counted(len(model.notices), 'notice')} from loading", icon=":material/info:"):
             st.text("\n".join(model.notices))

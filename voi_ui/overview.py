@@ -38,7 +38,7 @@ class Overview:
             return "This diagram is too wide to solve exactly, so its values are estimates."
         if self.action is None:
             return f"With no sensor, the best action at {self.decision} depends on {names(self.seen, 3)}."
-        return f"With no sensor, the best action at {self.decision} is {self.action}, worth {amount(self.meu, unit)}."
+        return f"With no sensor, the best action at {self.decision} is “{self.action}”, worth {amount(self.meu, unit)}."
 
     def verdict(self, unit: str) -> str:
         """Whether a single sensor pays, in words."""

@@ -1,5 +1,7 @@
 """The frame around every page: navigation, the sidebar, messages, and keeping the visitor's work."""
 
+from pathlib import Path
+
 import streamlit as st
 from streamlit import net_util
 
@@ -29,19 +31,7 @@ PAGES = {
 # Streamlit asks an outside service for this machine's address when a request comes from an origin it does not know.
 net_util.get_external_ip = net_util.get_internal_ip = lambda: None
 
-_STYLE = """<style>
-.st-key-keeper { display: none; }
-[data-testid=stMainBlockContainer] { padding-inline: 2.5rem; max-width: 100rem; }
-[data-testid=stSidebarContent] { display: flex; flex-direction: column; }
-[data-testid=stSidebarHeader] { height: 2.5rem; margin: 0; flex: none; }
-[data-testid=stSidebarUserContent] { padding-block: 0 0.5rem; }
-[data-testid=stSidebarUserContent] [data-testid=stVerticalBlock] { gap: 0.5rem; }
-[data-testid=stSidebarNav] { order: 1; }
-[data-testid=stSidebarNavLink] { line-height: 1.6; margin-block: 0; }
-[data-testid=stSidebarNavSeparator] { display: none; }
-/* The grid's own export would let a name become a spreadsheet formula; `widgets.table` has a safe one. */
-[data-testid=stElementToolbarButton]:has([aria-label="Download as CSV"]) { display: none; }
-</style>"""
+_STYLE = Path(__file__).with_suffix(".css")
 
 
 def main() -> None:

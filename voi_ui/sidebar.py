@@ -13,13 +13,18 @@ from voi_ui.workspace import Workspace
 def show(page: str) -> None:
     workspace = state.workspace()
     status = " :orange-badge[not downloaded]" if workspace.unsaved else ""
-    st.markdown(f"**{md(workspace.model.name) or 'Untitled'}**{status}")
-    _toolbar(workspace, page)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
+        st.markdown(f"**{md(workspace.model.name) or 'Untitled'}**{status}", width="stretch")
+        if address := links.link(page):
+            with st.popover("Link", type="tertiary", size="small"):
+                st.caption("Opens this sample on this page, with the chosen sensors and evidence.")
+                st.code(address, language=None, wrap_lines=True)
+    _toolbar(workspace)
     _evidence(workspace)
     _before(workspace)
 
 
-def _toolbar(workspace: Workspace, page: str) -> None:
+def _toolbar(workspace: Workspace) -> None:
     model = workspace.model
     with st.container(horizontal=True, gap="xsmall"):
         for verb, label, step in (
@@ -37,10 +42,6 @@ def _toolbar(workspace: Workspace, page: str) -> None:
             on_click=workspace.mark_saved,
             size="small",
         )
-        if address := links.link(page):
-            with st.popover("Link", size="small"):
-                st.caption("Opens this sample on this page, with the chosen sensors and evidence.")
-                st.code(address, language=None, wrap_lines=True)
 
 
 def _evidence(workspace: Workspace) -> None:

@@ -1,5 +1,6 @@
 """The pieces that pages are made of. Text passed to them is plain: they escape it."""
 
+import html
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -41,7 +42,7 @@ def heading(title: str, question: str) -> None:
 
 def answer(sentence: str) -> None:
     """The page's finding in plain words, to stand above the figures."""
-    st.container(border=True).markdown(f"#### {md(sentence)}", anchors=False)
+    st.html(f'<p class="voi-answer">{html.escape(sentence)}</p>')
 
 
 def metrics(values: Mapping[str, float | str]) -> None:

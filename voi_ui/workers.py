@@ -50,7 +50,7 @@ class Lane:
                 self._holders.remove(job)
                 self._changed.notify_all()
 
-    def keeps_others_waiting(self, job: "Job") -> bool:
+    def keeps_others_waiting(self) -> bool:
         with self._changed:
             return len(self._holders) >= self.places and any(self._held(other) == 0 for other in self._queue)
 
@@ -96,6 +96,10 @@ class Job:
         self._started = self._checked = time.monotonic()
         threading.Thread(target=self._run, args=(work,), name="voi-job", daemon=True).start()
 
+    @property
+    def heavy(self) -> bool:
+        return self._lane is self._server.heavy
+
     def cancel(self) -> None:
         """The job stops when it next reports progress."""
         self.cancelled = not self.finished.is_set() or self.cancelled
@@ -139,14 +143,14 @@ class Job:
 
     def _keep_limits(self, seconds: float) -> None:
         server = self._server
-        if seconds > QUICK_SECONDS and self._lane is server.quick:
+        if seconds > QUICK_SECONDS and not self.heavy:
             if not server.heavy.enter(self, wait=False):
                 raise _NoPlace
             server.quick.leave(self)
             self._lane = server.heavy
-        if self._lane is server.heavy and server.out_of_memory:
+        if self.heavy and server.out_of_memory:
             raise Cancelled(f"Stopped: the server has reached its memory limit of {server.memory / 1e9:.3g} GB.")
-        if seconds > TURN_SECONDS and server.heavy.keeps_others_waiting(self):
+        if seconds > TURN_SECONDS and server.heavy.keeps_others_waiting():
             raise Cancelled(f"Stopped after {seconds:.0f} s, because other visitors are waiting for their turn.")
 
 

@@ -108,7 +108,7 @@ class Dashboard:
             color_scheme="dark" if dark else "light",
             permissions=["clipboard-read", "clipboard-write"],
         )
-        context.set_default_timeout(PATIENCE)
+        context.set_default_timeout(PATIENCE / 2)
         outside = []
         elsewhere = re.compile(r"^https?://(?!127\.0\.0\.1[:/])")
         context.route(elsewhere, lambda route: (outside.append(route.request.url), route.abort()))
@@ -141,7 +141,7 @@ class Dashboard:
     def wait(self, *, jobs=True, quiet=350):
         """Wait until the page, and its jobs, have been still for `quiet` ms. Fail if it shows an exception."""
         self.page.evaluate("window.idleSince = null")
-        self.page.wait_for_function(_IDLE, arg=[jobs, quiet], polling=25)
+        self.page.wait_for_function(_IDLE, arg=[jobs, quiet], polling=50, timeout=PATIENCE)
         faults = self.page.get_by_test_id("stException").all_inner_texts()
         assert not faults, "\n".join([*faults, self.server.log[-3000:]])
         return self
@@ -174,10 +174,13 @@ class Dashboard:
         return self.wait(quiet=1000)
 
     def open_model(self, model, page="start"):
-        """Open a `Model`, as work that the browser had kept."""
+        return self.open_work(Workspace(model), page)
+
+    def open_work(self, workspace, page="start"):
+        """Open a `Workspace`, as work that the browser had kept."""
         if self.page.url == "about:blank":
             self.open()
-        self.page.evaluate(_STORE, Workspace(model).to_record())
+        self.page.evaluate(_STORE, workspace.to_record())
         return self.open(page)
 
     def download(self, name):
@@ -204,7 +207,8 @@ class Dashboard:
 
 _STORE = """record => new Promise(resolve => {
     const transaction = window.voiKeeper.database.transaction('work', 'readwrite');
-    transaction.objectStore('work').put({id: record.id, text: JSON.stringify(record), time: Date.now()});
+    const entry = {id: record.id, text: JSON.stringify(record), unsaved: record.unsaved, time: Date.now()};
+    transaction.objectStore('work').put(entry);
     sessionStorage.setItem('voi-open', record.id);
     transaction.oncomplete = resolve;
 })"""

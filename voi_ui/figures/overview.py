@@ -14,6 +14,7 @@ MOST_BARS = 12
 def sensor_bars(values: Sequence[Value], unit: str, most: int = MOST_BARS) -> go.Figure:
     """A bar for the value of each set and a mark for its cost, for the `most` with the highest net value."""
     shown = sorted(values, key=lambda value: -value.net)[:most]
+    shown.sort(key=lambda value: -value.value)
     rows = list(range(len(shown)))
     labels = [plot(names(value.sensors, 3)) for value in shown]
     common = {"y": rows, "hovertext": labels, "hovertemplate": "%{hovertext}: %{x:,.6~g}"}

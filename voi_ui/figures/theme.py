@@ -35,14 +35,20 @@ def faded(hex_colour: str, opacity: float = 0.25) -> str:
 
 def figure(traces: Iterable[Any] = (), x: str = "", y: str = "", height: int = 360, **layout: Any) -> go.Figure:
     """A figure in the house style. The axis titles `x` and `y` are escaped here; `layout` is Plotly's own."""
-    axis = {"automargin": True, "gridcolor": faded(NEUTRAL, 0.2), "zerolinecolor": faded(NEUTRAL, 0.6)}
+    font = {"size": 14}
+    axis = {
+        "automargin": True,
+        "tickfont": font,
+        "gridcolor": faded(NEUTRAL, 0.2),
+        "zerolinecolor": faded(NEUTRAL, 0.6),
+    }
     house = {
         "template": {"layout": {"hoverlabel": {"namelength": -1}}},
         "colorway": PALETTE,
         "height": height,
-        "font": {"size": 14},
+        "font": font,
         "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
-        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "font": font},
         "paper_bgcolor": "rgba(0,0,0,0)",
         "plot_bgcolor": "rgba(0,0,0,0)",
         "xaxis": axis | {"title": {"text": plot(x)}},

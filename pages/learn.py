@@ -1,0 +1,5 @@
+"""Learn."""
+
+from voi_ui import widgets
+
+widgets.heading("Learn", "")
