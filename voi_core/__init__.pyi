@@ -6,7 +6,6 @@ from .errors import TooLargeError as TooLargeError
 from .errors import VoiError as VoiError
 from .formats.files import load as load
 from .formats.files import save as save
-from .model import edits as edits
 from .model.diagram import Model as Model
 from .model.edits import add_decision as add_decision
 from .model.parts import Node as Node

@@ -5,6 +5,7 @@ import pytest
 
 import voi_core as voi
 from tests.support import CASES, case_model, random_diagram
+from voi_core.model import edits
 from voi_core.value.partitioning import hypothesis_of, links
 from voi_core.value.question import ask
 
@@ -20,7 +21,7 @@ def test_worked_cases(name, check):
 def test_links_are_the_d_connected_pairs_and_groups_their_components(seed):
     model = random_diagram(seed, chance=12, utilities=1)
     model = (
-        voi.edits.remove_arc(model, *model[model.decisions[0]].parents, model.decisions[0])
+        edits.remove_arc(model, *model[model.decisions[0]].parents, model.decisions[0])
         if model[model.decisions[0]].parents
         else model
     )
@@ -41,6 +42,6 @@ def test_a_link_keeps_its_path_and_says_why():
 
 
 def test_what_the_decision_sees_ties_sensors_together():
-    model = voi.edits.add_arc(case_model("evidence opens a collider"), "Alarm", "Act")
+    model = edits.add_arc(case_model("evidence opens a collider"), "Alarm", "Act")
     assert voi.partition(model, ["A", "B"]) == [["A", "B"]]
     assert [link.path for link in links(ask(model), ["A", "B"])] == [("A", "Alarm", "B")]

@@ -13,7 +13,7 @@ from voi_core.model.diagram import count
 from voi_core.model.parts import Array
 from voi_core.value import kernel
 from voi_core.value.groups import Group, pair_up
-from voi_core.value.problem import TIE, Problem
+from voi_core.value.problem import Problem
 from voi_core.value.result import Estimate, Options
 from voi_core.value.separation import Separation, separations
 
@@ -92,13 +92,12 @@ def exact(problem: Problem, sensors: Sequence[str], options: Options) -> Estimat
 
 
 def exact_estimate(problem: Problem, gain: float, reason: str) -> Estimate:
-    value = float(exact_values(problem, np.array(gain)))
+    value = float(problem.values(np.array(gain)))
     return Estimate(value, value, value, "exact", "exact", problem.evpi, reason)
 
 
 def exact_values(problem: Problem, gains: Array) -> Array:
-    """The values of exact gains, with round-off taken out at both ends of [0, EVPI]."""
-    return np.where(gains - problem.base > TIE * problem.perfect, np.minimum(problem.price(gains), problem.evpi), 0.0)
+    return problem.values(gains)
 
 
 def _halved(separation: Separation) -> ExactPlan:

@@ -5,7 +5,7 @@ delete the given and found nodes, and see which tables still share a node.
 """
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -57,24 +57,14 @@ def find_groups(situation: Situation, sensors: Sequence[str], given: Collection[
     No sensor may have evidence on it.
     """
     factors = situation.factors([*sensors, *given])
-    leader: dict[str, str] = {}
-
-    def lead(name: str) -> str:
-        while (above := leader.get(name, name)) != name:
-            leader[name] = leader.get(above, above)
-            name = leader[name]
-        return name
-
-    free = [[name for name in factor.scope if name not in given] for factor in factors]
-    for names in free:
-        for name in names[1:]:
-            leader[lead(name)] = lead(names[0])
+    lead = connected([factor.scope for factor in factors], given)
     members: dict[str, list[str]] = {}
     for name in sensors:
         members.setdefault(lead(name), []).append(name)
     tables: dict[str, list[Factor]] = {key: [] for key in members}
-    for factor, names in zip(factors, free, strict=True):
-        if names and (key := lead(names[0])) in tables:
+    for factor in factors:
+        free = [name for name in factor.scope if name not in given]
+        if free and (key := lead(free[0])) in tables:
             tables[key].append(factor)
     sizes = situation.model.sizes
     return [
@@ -86,6 +76,23 @@ def find_groups(situation: Situation, sensors: Sequence[str], given: Collection[
         )
         for key, names in members.items()
     ]
+
+
+def connected(scopes: Iterable[Sequence[str]], given: Collection[str]) -> Callable[[str], str]:
+    """A function that names each variable's component, where scopes join the variables that are not given."""
+    leader: dict[str, str] = {}
+
+    def lead(name: str) -> str:
+        while (above := leader.get(name, name)) != name:
+            leader[name] = leader.get(above, above)
+            name = leader[name]
+        return name
+
+    for scope in scopes:
+        free = [name for name in scope if name not in given]
+        for name in free[1:]:
+            leader[lead(name)] = lead(free[0])
+    return lead
 
 
 def normalised(table: Array, axis: int = -1) -> Array:

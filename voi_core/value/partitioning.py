@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from voi_core.inference.situation import Evidence
 from voi_core.model.diagram import Model
@@ -31,7 +32,7 @@ def partition(
 
 
 def groups_of(question: Question, sensors: Iterable[str] | None) -> list[list[str]]:
-    """`partition` for a compiled question. What the decision sees anyway can tie sensors, but is listed only if named."""
+    """`partition` for a compiled question. What is known anyway can tie sensors, but is listed only if named."""
     chosen = question.check(sensors)
     seen = [name for name in dict.fromkeys([*chosen, *question.known]) if name not in question.situation.findings]
     found = find_groups(question.situation, seen, set(hypothesis_of(question)))
@@ -77,7 +78,7 @@ def _open_paths(model: Model, start: str, given: set[str], known: Sequence[str])
 
 
 def _reason(model: Model, path: tuple[str, ...], given: set[str]) -> str:
-    downward = [a in model[b].parents for a, b in zip(path, path[1:], strict=False)]
+    downward = [a in model[b].parents for a, b in pairwise(path)]
     turns = list(zip(path[1:], downward, downward[1:], strict=False))
     for name, into, onward in turns:
         if into and not onward:

@@ -60,6 +60,11 @@ class Problem:
         return self.situation.model[self.decision].states
 
     @property
+    def preference(self) -> np.ndarray:
+        """The actions in the order that settles ties: `best`, then as listed."""
+        return np.array([self.best, *(d for d in range(len(self.actions)) if d != self.best)])
+
+    @property
     def risk_tolerance(self) -> float | None:
         return self.situation.model.risk_tolerance
 
@@ -101,6 +106,10 @@ class Problem:
         if self.risk_tolerance is None:
             return gain - self.base
         return self.risk_tolerance * (math.log1p(-self.base) - np.log1p(-np.minimum(gain, 1 - _LEAST_LOSS_LEFT / 2)))
+
+    def values(self, gains: Array) -> Array:
+        """`price` within [0, EVPI], with round-off taken out at both ends."""
+        return np.where(gains - self.base > TIE * self.perfect, np.minimum(self.price(gains), self.evpi), 0.0)
 
     def seen(self, sensors: Iterable[str]) -> tuple[str, ...]:
         """All that the decision sees with these sensors: they and what is known, less the evidence."""

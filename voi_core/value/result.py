@@ -1,5 +1,6 @@
 """What is asked of a method, and what comes back."""
 
+import math
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Literal, NamedTuple
@@ -13,11 +14,24 @@ Guarantee = Literal["exact", "certified", "statistical", "none"]
 
 @dataclass(frozen=True)
 class Options:
-    """`tolerance` is the wanted half-width of the interval as a share of EVPI; `time_limit` is in seconds."""
+    """`tolerance` is the wanted half-width of the interval as a share of EVPI; `time_limit` is in seconds.
+
+    `planned` limits the work by the methods' own estimates of time instead, which gives the same answer on every run.
+    """
 
     tolerance: float = 1e-3
     time_limit: float = 10
     seed: int = 0
+    planned: float | None = None
+
+    @property
+    def effort(self) -> float:
+        """The estimated seconds of work that a method may plan for."""
+        return self.time_limit if self.planned is None else self.planned
+
+    def most(self, seconds: float) -> float:
+        """How many steps of this length are planned for. Without a plan, only the clock ends them."""
+        return math.inf if self.planned is None else max(self.planned / seconds, 1)
 
     def __post_init__(self) -> None:
         if number(self.tolerance, "tolerance") < 0:

@@ -2,15 +2,19 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
-from voi_core.errors import QuestionError, listing
+from voi_core.errors import QuestionError, TooLargeError, listing
 from voi_core.inference.situation import Evidence
 from voi_core.model.diagram import Model
+from voi_core.value.auto import auto
 from voi_core.value.exact import exact
 from voi_core.value.question import Question, ask
 from voi_core.value.result import Estimate, Options, Value
 
-METHODS = ("auto", "exact", "certified", "sampled", "clt", "clt-joint")
+CLT_METHODS = ("clt", "clt-joint")
+METHODS = ("auto", "exact", "certified", "sampled", *CLT_METHODS)
 
 
 def value_of_information(
@@ -48,16 +52,46 @@ def as_value(question: Question, sensors: tuple[str, ...], estimate: Estimate, s
     cost = question.cost(sensors)
     notices = [question.model.order_notice] if question.model.order_notice else []
     value, lower, upper, guarantee, method, evpi, reason = estimate
+    if guarantee == "none" and not -1e-9 * evpi <= value <= (1 + 1e-9) * evpi:
+        notices.append(f"This estimate is {'below 0' if value < 0 else 'above EVPI'}, which no true value can be.")
     return Value(
         sensors, value, lower, upper, guarantee, method, evpi, cost, value - cost, seconds, reason, (*notices,)
     )
 
 
 def _estimate(question: Question, sensors: Sequence[str], method: str, options: Options) -> Estimate:
+    """A method's module is imported when it is first used, which keeps a small exact job quick to start."""
     if question.before is None:
         return Estimate(0.0, 0.0, 0.0, "exact", "exact", 0.0, "The evidence fixes the decision.")
-    if question.problem is None:
-        from voi_core.value.staged import staged
+    if question.problem is None and method not in CLT_METHODS:
+        return _unreduced(question, sensors, method, options)
+    problem = question.require_problem(f"The method {method}")
+    if not sensors or not problem.evpi:
+        why = "Nothing new is read." if problem.evpi else "No information can change the best action: EVPI is 0."
+        return Estimate(0.0, 0.0, 0.0, "exact", "exact" if method == "auto" else method, problem.evpi, why)
+    if method in CLT_METHODS:
+        from voi_core.value.clt import clt
 
+        return clt(problem, sensors, method)
+    if method == "certified":
+        from voi_core.value.certified import certified
+
+        return certified(problem, sensors, options)
+    if method == "sampled":
+        from voi_core.value.sampled import sampled
+
+        return sampled(problem, sensors, options)
+    return (exact if method == "exact" else auto)(problem, sensors, options)
+
+
+def _unreduced(question: Question, sensors: Sequence[str], method: str, options: Options) -> Estimate:
+    """Solve the whole diagram with and without the sensors; one decision too wide for that is sampled."""
+    from voi_core.value.staged import staged
+    from voi_core.value.wide import applies, sampled_wide
+
+    if not applies(question) or method in ("exact", "certified"):
         return staged(question, sensors, method, options)
-    return exact(question.problem, sensors, options)
+    if method == "auto" or not sensors:
+        with suppress(TooLargeError):
+            return staged(question, sensors, "exact", replace(options, time_limit=options.time_limit / 4))
+    return sampled_wide(question, sensors, options)

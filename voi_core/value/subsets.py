@@ -1,0 +1,77 @@
+"""The exact gain of every subset of some sensors at once.
+
+Each sensor gets one more reading, "not read", whose likelihood is the sum of the others. One run of the exact kernel
+then covers all subsets, and its results are added up by which sensors were read.
+"""
+
+import itertools
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from voi_core.model.parts import Array
+from voi_core.progress import stage
+from voi_core.value import kernel
+from voi_core.value.exact import ExactPlan, plan_exact
+from voi_core.value.problem import Problem
+
+_LARGEST_HALF = 2**25
+
+
+@dataclass(frozen=True, eq=False)
+class SubsetPlan:
+    """All subsets of `sensors`. One half is held with its extra readings; the other is visited subset by subset."""
+
+    problem: Problem
+    sensors: tuple[str, ...]
+
+    @cached_property
+    def _plan(self) -> ExactPlan:
+        return plan_exact(self.problem, self.sensors)
+
+    @cached_property
+    def _axes(self) -> list[dict[str, int]]:
+        """The sensors of each half with their numbers of states."""
+        return [
+            {name: size for group in half for name, size in zip(group.sensors, group.shape, strict=True)}
+            for half in self._plan.halves
+        ]
+
+    @cached_property
+    def seconds(self) -> float:
+        """The estimated time; infinite if it would not fit in memory."""
+        rank, known = self._plan.separation.rank, self.problem.known
+        visited, held = (math.prod(size + (name not in known) for name, size in axes.items()) for axes in self._axes)
+        if self._plan.seconds == math.inf or rank * held > _LARGEST_HALF:
+            return math.inf
+        visits = 2 ** len(self._axes[0].keys() - set(known))
+        each = kernel.seconds(rank, len(self.problem.actions), held, max(1, visited // visits))
+        return self._plan.seconds + visits * (each + 1e-8 * held)
+
+    def gains(self) -> Array:
+        """Entry m is the gain of the sensors whose bits are set in m, the first sensor being the lowest bit."""
+        known, weights = self.problem.known, self._plan.separation.weights
+        visited, held = (
+            table.reshape(-1, *axes.values()) for table, axes in zip(self._plan.tables(), self._axes, strict=True)
+        )
+        for axis, name in enumerate(self._axes[1], 1):
+            if name not in known:
+                held = np.concatenate([held.sum(axis, keepdims=True), held], axis)
+        choices = [[True] if name in known else [False, True] for name in self._axes[0]]
+        visits, rows = list(itertools.product(*choices)), len(weights)
+        found = np.empty((len(visits), *held.shape[1:]))
+        for i, read in enumerate(visits):
+            table = visited.sum(tuple(axis for axis, on in enumerate(read, 1) if not on))
+            with stage(i / len(visits), (i + 1) / len(visits), "Exact values of all subsets"):
+                found[i] = kernel.gains(weights, held.reshape(rows, -1), table.reshape(rows, -1)).reshape(
+                    held.shape[1:]
+                )
+        for axis, name in enumerate(self._axes[1], 1):
+            unread, read_states = np.split(found, [0 if name in known else 1], axis)
+            found = np.concatenate([unread, read_states.sum(axis, keepdims=True)], axis)
+        names = [name for axes in self._axes for name in axes if name not in known]
+        masks, place = np.arange(2 ** len(self.sensors)), {name: bit for bit, name in enumerate(self.sensors)}
+        index = sum((masks >> place[name] & 1) << bit for bit, name in enumerate(reversed(names)))
+        return found.ravel()[index + np.zeros_like(masks)]
