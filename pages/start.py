@@ -8,6 +8,7 @@ import streamlit as st
 from voi_core.model.diagram import Model
 from voi_ui import jobs, samples, state, widgets
 from voi_ui.figures.overview import MOST_BARS, sensor_bars
+from voi_ui.importing import upload_box
 from voi_ui.overview import Overview, overview
 from voi_ui.text import amount, counted, md
 from voi_ui.workspace import Workspace
@@ -81,7 +82,7 @@ with others:
             st.switch_page(widgets.page_path("model"))
         if st.button("Wizard", icon=":material/auto_fix_high:", help="From nothing to a valued sensor, step by step."):
             st.switch_page(widgets.page_path("wizard"))
-    # UPLOAD
+    upload_box()
     st.markdown("**Samples**")
     with st.container(gap="xsmall", key="samples"):
         for name in samples.names():

@@ -1,5 +1,6 @@
 """How a page gets an answer: remembered per visitor, computed in a worker thread, with progress and Cancel."""
 
+import hashlib
 import os
 import time
 from collections.abc import Callable, Hashable, Mapping
@@ -143,7 +144,7 @@ def _server() -> Server:
 
 def _frozen(value: Any) -> Hashable:
     """A key that is equal only for arguments that give the same answer."""
-    if value is None or isinstance(value, str | bytes | int | float | range | Enum | np.generic):
+    if value is None or isinstance(value, str | int | float | range | Enum | np.generic):
         return value if value == value else "nan"
     if isinstance(value, Model):
         return value.fingerprint
@@ -154,7 +155,9 @@ def _frozen(value: Any) -> Hashable:
     if isinstance(value, set | frozenset):
         return frozenset(map(_frozen, value))
     if isinstance(value, np.ndarray):
-        return value.shape, value.dtype.str, value.tobytes()
+        return value.shape, value.dtype.str, _frozen(value.tobytes())
+    if isinstance(value, bytes):
+        return hashlib.blake2b(value).digest()
     if is_dataclass(value) and not isinstance(value, type):
         return type(value), tuple(_frozen(getattr(value, part.name)) for part in fields(value))
     if isinstance(value, partial):

@@ -75,8 +75,8 @@ def _messages(page: str) -> None:
     desk = state.desk()
     while desk.news:
         st.toast(md(desk.news.pop(0)), duration="long")
-    with st.container():
-        for fault in desk.faults:
+    with st.container(key="messages"):
+        for fault in dict.fromkeys(desk.faults):
             st.error(md(fault))
         if desk.current.drafts and page != "model":
             st.warning(md(f"Unfinished rows in {names(desk.current.drafts)} are not used yet. Finish them on Model."))

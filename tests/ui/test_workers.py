@@ -1,8 +1,8 @@
 import threading
-import time
 
 import pytest
 
+from tests.ui.waiting import until
 from voi_core.errors import Cancelled, QuestionError
 from voi_core.progress import report
 from voi_ui import workers
@@ -21,13 +21,6 @@ class Endless:
         while not self.release.wait(0.01):
             report(0.5, "working")
         return "done"
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 @pytest.fixture
