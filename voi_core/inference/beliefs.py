@@ -1,13 +1,16 @@
 """Every variable's distribution from one elimination and one pass back."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
+from voi_core.errors import TooLargeError, listing
 from voi_core.inference.engine import MAX_TABLE, check_plan, eliminate, gather, plan_for
 from voi_core.inference.factors import Factor, combine, divide, remove, scaled
 from voi_core.inference.network import Network
 from voi_core.inference.orders import Plan
+from voi_core.model.diagram import count
 from voi_core.model.parts import Array
 from voi_core.progress import report
 
@@ -40,9 +43,13 @@ def beliefs(network: Network) -> dict[str, Array]:
     return {name: belief for part in parts for name, belief in _two_passes(*part).items()}
 
 
-def joint(network: Network, names: Sequence[str]) -> Array:
-    """The joint distribution of these variables, none of which has evidence."""
-    table = eliminate(network.above(names), names, rescale=True).table
+def joint(network: Network, names: Sequence[str], most: float = math.inf) -> Array:
+    """The joint distribution of variables without evidence. A job of more than `most` entries is refused."""
+    factors = network.above(names)
+    plan = plan_for(factors, names)
+    if plan.work > most:
+        raise TooLargeError(f"The joint distribution of {listing(names)} needs {count(plan.work)} entries or more.")
+    table = eliminate(factors, names, plan, rescale=True).table
     return np.asarray(table / table.sum())
 
 

@@ -29,6 +29,10 @@ class Network:
         """For questions about the graph alone: these decisions get their parents, and tables without entries."""
         return self.with_tables({name: Factor((*parents, name), np.empty(0)) for name, parents in sees.items()})
 
+    def at_random(self, decisions: Iterable[str]) -> "Network":
+        """The network in which these decisions take any action with equal chance."""
+        return self.with_tables({d: Factor((d,), np.full(self.sizes[d], 1 / self.sizes[d])) for d in decisions})
+
     def without(self, name: str) -> "Network":
         """The network in which this decision is open again."""
         return replace(self, tables={other: table for other, table in self.tables.items() if other != name})

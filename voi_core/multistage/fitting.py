@@ -33,8 +33,8 @@ class Block:
     seen: tuple[str, ...]
 
 
-def blocks_of(diagram: Diagram, limited: bool) -> list[Block]:
-    if limited:
+def blocks_of(diagram: Diagram) -> list[Block]:
+    if diagram.limited:
         return [Block((decision,), seen[::-1]) for decision, seen in diagram.sees.items()]
     matters, blocks = requisite_observations(diagram), []
     for deciding, run in itertools.groupby(diagram.timeline, diagram.sees.__contains__):

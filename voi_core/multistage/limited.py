@@ -5,7 +5,6 @@ settled. The rest are searched exactly if they have few enough rules, and otherw
 """
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +12,7 @@ import numpy as np
 from voi_core.inference.factors import Factor
 from voi_core.inference.network import Network
 from voi_core.inference.valuations import Scope, Viewpoint
+from voi_core.model.edits import free_name
 from voi_core.multistage.policy import Rule
 from voi_core.multistage.stages import Diagram, Schedule, plan_stage, schedule
 from voi_core.multistage.updating import best_of_restarts
@@ -24,10 +24,7 @@ _MAX_RULE_TABLE = 2**22
 
 
 def solve_limited(diagram: Diagram, seconds: float = math.inf) -> tuple[float, dict[str, Rule], bool]:
-    """The best value found, less the diagram's offset; its rules; and whether it is proven to be the maximum.
-
-    A step that is forecast to take longer than `seconds` is refused.
-    """
+    """`solving.optimum` for limited memory."""
     rest, settled = settle(diagram, seconds)
     if (searched := _search(rest, seconds)) is not None:
         return searched[0], settled | searched[1], True
@@ -74,12 +71,11 @@ def _search(diagram: Diagram, seconds: float) -> tuple[float, dict[str, Rule]] |
     if not diagram.sees:
         return schedule(diagram).within(seconds).run()
     sizes = diagram.network.sizes
-    *picked, kept = sorted(diagram.sees, key=lambda name: diagram.size(diagram.sees[name]) * np.log(sizes[name]))
-    listed = {name: _every_rule(diagram, name) for name in picked}
-    if any(choices is None for choices in listed.values()):
+    *picked, kept = sorted(diagram.sees, key=lambda name: sizes[name] ** min(diagram.size(diagram.sees[name]), 999))
+    choices = {name: rules for name in picked if (rules := _every_rule(diagram, name)) is not None}
+    if len(choices) < len(picked):
         return None
-    choices = {name: table for name, table in listed.items() if table is not None}
-    picks = {name: _fresh_name(f"{name}: rule", sizes) for name in picked}
+    picks = {name: free_name(sizes, f"Rule for {name}:") for name in picked}
     tables = {n: Rule(n, (picks[n], *diagram.sees[n]), choices[n]).table(sizes[n]) for n in picked}
     counts = {picks[name]: len(choices[name]) for name in picked}
     network = Network({**diagram.network.tables, **tables}, {**sizes, **counts}, diagram.network.found)
@@ -91,9 +87,9 @@ def _search(diagram: Diagram, seconds: float) -> tuple[float, dict[str, Rule]] |
     taken: dict[str, int] = {}
     for pick in picks.values():
         taken[pick] = int(Factor(found[pick].observes, found[pick].choice).given(taken).table)
-    rules = {name: Rule(name, diagram.sees[name], np.asarray(choices[name][taken[picks[name]]])) for name in picked}
-    rules[kept] = Rule(kept, *Factor(found[kept].observes, found[kept].choice).given(taken))
-    return value, {name: rule.trimmed() for name, rule in rules.items()}
+    best = {name: Rule(name, diagram.sees[name], np.asarray(choices[name][taken[picks[name]]])) for name in picked}
+    best[kept] = Rule(kept, *Factor(found[kept].observes, found[kept].choice).given(taken))
+    return value, {name: rule.trimmed() for name, rule in best.items()}
 
 
 def _every_rule(diagram: Diagram, decision: str) -> np.ndarray | None:
@@ -103,9 +99,3 @@ def _every_rule(diagram: Diagram, decision: str) -> np.ndarray | None:
         return None
     choices = np.indices([sizes[decision]] * rows).reshape(rows, -1).T
     return choices.reshape(-1, *(sizes[name] for name in diagram.sees[decision]))
-
-
-def _fresh_name(name: str, taken: Mapping[str, int]) -> str:
-    while name in taken:
-        name += "′"
-    return name

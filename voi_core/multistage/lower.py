@@ -18,11 +18,11 @@ from voi_core.inference.situation import Situation
 from voi_core.inference.valuations import certainty_equivalent
 from voi_core.model.parts import Array
 from voi_core.multistage.fitting import MAX_JOINT, Block, blocks_of, fit_scorecards
-from voi_core.multistage.limited import solve_limited
 from voi_core.multistage.policy import Policy, Rule, Scorecard
 from voi_core.multistage.projection import fitting_in
 from voi_core.multistage.running import BATCH_RUNS, Simulator
-from voi_core.multistage.stages import INSTANT, Diagram, schedule
+from voi_core.multistage.solving import optimum
+from voi_core.multistage.stages import INSTANT, Diagram
 from voi_core.multistage.updating import plan_updating
 from voi_core.progress import Deadline, report, stage
 
@@ -54,6 +54,16 @@ def lower_bound(situation: Situation, deadline: Deadline, seed: int = 0, simulat
     return best_of(list(lower_bounds(situation, deadline, seed, simulated)))
 
 
+def good_policies(situation: Situation, time_limit: float = 10) -> list[LowerBound]:
+    """Policies found in the time, from simple to elaborate, each worth more than the simpler ones."""
+    floor, *found = lower_bounds(situation, Deadline(time_limit))
+    kept: list[LowerBound] = []
+    for bound in sorted(found, key=lambda bound: (bound.policy.cases, -bound.value)):
+        if not kept or bound.value > kept[-1].value:
+            kept.append(bound)
+    return kept or [floor]
+
+
 def best_of(bounds: Sequence[LowerBound]) -> LowerBound:
     """The highest bound, unless a certified one is within a simulation's margin of it."""
     margin = max(bound.estimate - bound.value for bound in bounds)
@@ -64,7 +74,7 @@ def lower_bounds(
     situation: Situation, deadline: Deadline, seed: int = 0, simulated: bool = True
 ) -> Iterator[LowerBound]:
     """Bounds as they are found, at least one. Each certified one is higher than the certified ones before it."""
-    diagram, limited = Diagram.of(situation), situation.model.memory == "limited"
+    diagram = Diagram.of(situation)
     worst = diagram.offset + _worst(diagram)
     first_actions = {name: Rule(name, (), np.zeros((), np.uint8)) for name in diagram.sees}
     best = LowerBound(worst, worst, "certified", Policy(situation, first_actions))
@@ -72,7 +82,7 @@ def lower_bounds(
     if solved := _solved(situation, diagram, max(deadline.left / 2, INSTANT)):
         yield solved
         return
-    simulator, rng, blocks = Simulator(diagram), np.random.default_rng(seed), blocks_of(diagram, limited)
+    simulator, rng, blocks = Simulator(diagram), np.random.default_rng(seed), blocks_of(diagram)
     tabular = all(_small(diagram, block) for block in blocks)
     with stage(0, 0.4):
         cards = _best_scorecards(simulator, blocks, rng, Deadline(deadline.left * (0.3 if tabular else 0.65)))
@@ -98,10 +108,7 @@ def _worst(diagram: Diagram) -> float:
 
 def _solved(situation: Situation, diagram: Diagram, seconds: float) -> LowerBound | None:
     try:
-        if situation.model.memory == "limited":
-            value, rules, proven = solve_limited(diagram, seconds)
-        else:
-            (value, rules), proven = schedule(diagram).within(seconds).run(), True
+        value, rules, proven = optimum(diagram, seconds)
     except TooLargeError:
         return None
     value += diagram.offset

@@ -127,11 +127,23 @@ class Policy(Mapping[str, AnyRule]):
         network = self.situation.network
         return network.with_tables({name: self.as_table(name).table(network.sizes[name]) for name in self})
 
+    def cases_of(self, decision: str) -> int:
+        """The combinations of readings that a decision's rule tells apart."""
+        return math.prod(self.situation.model.sizes[name] for name in self.rules[decision].observes)
+
+    @property
+    def cases(self) -> int:
+        """The cases of the largest rule."""
+        return max(map(self.cases_of, self), default=1)
+
     def as_table(self, decision: str) -> Rule:
         """A decision's rule with a row for everything that it can see."""
         rule, sizes = self.rules[decision], self.situation.model.sizes
         shape = [sizes[name] for name in rule.observes]
-        rows, most = math.prod(shape), MAX_TABLE // sizes[decision] if isinstance(rule, Rule) else _MAX_SCORED_ROWS
+        rows, most = (
+            self.cases_of(decision),
+            MAX_TABLE // sizes[decision] if isinstance(rule, Rule) else _MAX_SCORED_ROWS,
+        )
         if rows > most:
             raise TooLargeError(f"The rule for '{decision}' has {count(rows)} rows; the limit for a table is {most:,}.")
         if isinstance(rule, Rule):

@@ -41,6 +41,7 @@ class Diagram:
     """A decision problem as bare tables.
 
     `sees` gives each open decision's parents, in the order taken. The total payoff is `offset` plus the `utilities`.
+    With `limited` memory a decision knows only its parents.
     """
 
     network: Network
@@ -48,6 +49,7 @@ class Diagram:
     sees: Mapping[str, Scope]
     offset: float = 0.0
     risk: float | None = None
+    limited: bool = False
 
     @classmethod
     def of(cls, situation: Situation) -> "Diagram":
@@ -59,7 +61,8 @@ class Diagram:
             Factor(scope, np.asarray(table - base)) for (scope, table), base in zip(tables, bases, strict=True)
         ]
         sees = {d: tuple(name for name in model[d].parents if name not in situation.findings) for d in model.decisions}
-        return cls(situation.network, tuple(utilities), sees, math.fsum(bases), model.risk_tolerance)
+        limited = model.memory == "limited"
+        return cls(situation.network, tuple(utilities), sees, math.fsum(bases), model.risk_tolerance, limited)
 
     @cached_property
     def timeline(self) -> dict[str, int]:

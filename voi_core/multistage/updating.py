@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voi_core.inference.factors import Factor
 from voi_core.inference.valuations import Viewpoint
 from voi_core.multistage.policy import Rule
 from voi_core.multistage.stages import MAX_ENTRIES, TIE, Diagram, Schedule, Stage, plan_stage
@@ -37,8 +36,8 @@ class Updating:
         """
         self.schedule.check()
         diagram, sizes = self.schedule.diagram, self.schedule.diagram.network.sizes
-        tables = {name: Factor((name,), np.full(sizes[name], 1 / sizes[name])) for name in diagram.sees}
-        tables |= {name: rule.table(sizes[name]) for name, rule in (start or {}).items()}
+        network = diagram.network.at_random(diagram.sees)
+        network = network.with_tables({name: rule.table(sizes[name]) for name, rule in (start or {}).items()})
         best = -math.inf
         while True:
             rules = {}
@@ -46,10 +45,10 @@ class Updating:
                 if deadline and deadline.passed:
                     return
                 report(i / len(self.schedule.stages), "Improving the policy")
-                expected = stage.on(diagram.network.with_tables(tables)).expected(diagram.utilities, diagram.risk)
+                expected = stage.on(network).expected(diagram.utilities, diagram.risk)
                 if (name := stage.decision) is not None:
                     rules[name] = diagram.choose(name, expected)[0].trimmed()
-                    tables[name] = rules[name].table(sizes[name])
+                    network = network.with_tables({name: rules[name].table(sizes[name])})
             value = math.fsum(float(factor.table) for factor in expected)
             if value <= best + TIE * (abs(value) + diagram.grain):
                 return

@@ -1,0 +1,125 @@
+"""Policy: what to do at each decision, and when a sensor is best read."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+import streamlit as st
+
+from voi_core.errors import TooLargeError
+from voi_core.model.diagram import count
+from voi_core.multistage.lower import LowerBound, good_policies
+from voi_core.multistage.paid_tests import as_sensor, paid_tests
+from voi_core.multistage.policy import Policy
+from voi_core.value.question import Question
+from voi_core.value.staged import informed, solution_with
+from voi_core.value.timing import timing
+from voi_ui import jobs, state, widgets
+from voi_ui.glossary import TERMS
+from voi_ui.policies import show_policy, show_tree
+from voi_ui.rules import offer_sentence, policy_sentence, timing_table
+from voi_ui.text import amount, md, with_unit
+
+READABLE_CASES = 64
+WIDE_TIMING_SECONDS = 60
+
+workspace = state.workspace()
+model = workspace.model
+
+
+def offer_tests() -> None:
+    for test in paid_tests(model):
+        with st.container(horizontal=True, vertical_alignment="center", border=True, wrap=False):
+            st.markdown(md(offer_sentence(test, model.unit)))
+            edit = (f"Turn {test.decision} into a sensor", as_sensor, test.decision)
+            st.button("Turn it into a sensor", key=f"sensor {test.decision}", on_click=state.edit, args=edit)
+
+
+def pick_sensors(question: Question) -> tuple[str, ...]:
+    label = md(f"Read sensors before {question.before}")
+    if question.on_offer and st.toggle(label, key=state.key("policy reads"), persist_state="session"):
+        return widgets.sensor_picker(question.on_offer)
+    return ()
+
+
+def headline(policy: Policy, label: str, worth: float, guarantee: str, cost: float | None) -> None:
+    widgets.answer(policy_sentence(policy, worth, model.unit))
+    paid = {} if cost is None else {"Sensors cost": cost, "After that cost": worth - cost}
+    widgets.metrics({label: worth, **paid, "Guarantee": guarantee, "Memory": model.memory})
+
+
+def pick_policy(found: Sequence[LowerBound]) -> LowerBound:
+    """The visitor's choice. It starts at the best that is short enough to read, if there is one."""
+    if len(found) == 1:
+        return found[0]
+    labels = [f"{count(bound.policy.cases)}: {amount(bound.value, model.unit, 5)}" for bound in found]
+    start = sum(bound.policy.cases <= READABLE_CASES for bound in found) - 1
+    title = "Cases in the longest rule, and what the policy is worth"
+    return found[labels.index(st.select_slider(title, labels, labels[start], format_func=md))]
+
+
+def show_good_policy(question: Question, sensors: Sequence[str], cost: float | None) -> Policy | None:
+    found = jobs.run("Too wide to solve exactly. Finding a good policy", good_policies, informed(question, sensors))
+    if found is None:
+        return None
+    top = st.container()
+    st.caption("This diagram is too wide to solve exactly. The best policy is worth at least as much as this one.")
+    bound = pick_policy(found)
+    with top:
+        label = "Lower bound" if bound.guarantee == "certified" else "Lower bound, simulated"
+        headline(bound.policy, label, bound.value, bound.guarantee, cost)
+    widgets.page_link("bounds", "See how much more the best policy could be worth")
+    return bound.policy
+
+
+def show_timing(question: Question, wide: bool) -> Sequence[str]:
+    st.subheader("When to look", anchor=False, help=TERMS["VOI"])
+    everything = not model.sensors or st.toggle("Every chance node, not only the sensors on offer")
+    sensors = [node.name for node in model.of_kind("chance")] if everything else model.sensors
+    slow = {"button": "Work out the timing table", "time_limit": WIDE_TIMING_SECONDS} if wide else {}
+    table = jobs.run("Timing", timing, model, sensors, evidence=workspace.evidence, **slow)  # type: ignore[arg-type]
+    if table is not None and len(table):
+        header, rows = timing_table(table, model.unit)
+        st.dataframe(pd.DataFrame(rows, columns=header), hide_index=True)
+        st.caption(
+            md(with_unit("What each is worth alone, before its cost", model.unit))
+            + ". *Too early*: it is a consequence of that decision or a later one. *Known*: the decision sees it anyway."
+        )
+        widgets.download_csv(table, "timing")
+    return sensors
+
+
+def show() -> None:
+    question = widgets.question(sensors=False)
+    sensors = pick_sensors(question)
+    cost = question.cost(sensors) if sensors else None
+    try:
+        solution = jobs.run("Solving", solution_with, question, sensors)
+    except TooLargeError:
+        policy, wide = show_good_policy(question, sensors, cost), True
+    else:
+        policy, wide = solution and solution.policy, False
+        if solution:
+            best = "Certainty equivalent" if model.risk_tolerance else "MEU"
+            label = best if solution.guarantee == "exact" else "Lower bound"
+            headline(solution.policy, label, solution.meu, solution.guarantee, cost)
+            for notice in solution.notices:
+                st.info(md(notice))
+    if policy is None:
+        return
+    if wide and model.order_notice:
+        st.info(md(model.order_notice))
+    show_policy(policy)
+    offer_tests()
+    show_tree(policy)
+    asked = {"evidence": workspace.evidence}
+    lines = [f"model = {widgets.call('voi.observing', list(sensors), before=question.before)}"] if sensors else []
+    lines += [f"result = {widgets.call('voi.bound' if wide else 'voi.solve', **asked)}"]
+    lines += [f"print(result.{'lower' if wide else 'meu'}, voi.read_policy(result.policy))"]
+    if len(policy) > 1:
+        with widgets.guard():
+            lines += [f"print({widgets.call('voi.timing', list(show_timing(question, wide)), **asked)})"]
+    widgets.show_python(*lines)
+
+
+widgets.heading("Policy", "What should be done at each step?")
+show()
