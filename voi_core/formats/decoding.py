@@ -1,6 +1,7 @@
 """Bytes to text and to JSON values, with faults that name the line."""
 
 import json
+import math
 from collections import Counter
 from typing import Any
 
@@ -10,10 +11,14 @@ MAX_JSON_PARTS = 6_000_000
 
 
 def decode(data: bytes) -> str:
-    """The text of a file saved as UTF-8, UTF-16 or Windows-1252."""
+    """The text of a file saved as UTF-8, UTF-16 or Windows-1252.
+
+    Names and numbers do not look like prose, so no reading is rejected as noise, and valid UTF-8 is always UTF-8.
+    """
     import charset_normalizer
 
-    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    matches = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf)
+    match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
     if match is None:
         raise FormatError("This is not a text file in UTF-8, UTF-16 or Windows-1252.")
     return str(match)
