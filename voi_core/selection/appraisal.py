@@ -1,7 +1,9 @@
 """The values of a market's sets: true ones singly, and quick ones for all additions to a set at once."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -9,21 +11,25 @@ from typing import NamedTuple
 import numpy as np
 
 from voi_core.model.parts import Array
-from voi_core.progress import Deadline, report, stage
+from voi_core.progress import Deadline, report, stage, watching
 from voi_core.selection.goals import Standings
-from voi_core.selection.grid import BeliefGrid, Indices
+from voi_core.selection.grid import BeliefGrid
 from voi_core.selection.market import Market, Masks, Members, members_of
-from voi_core.selection.readers import Cases, Independent, Reader, open_reader
+from voi_core.selection.readers import Cases, Independent, open_reader
 from voi_core.value.exact import exact_values, plan_exact
 from voi_core.value.result import Estimate, Options, Value
+from voi_core.value.sampling import Draws, draw
+from voi_core.value.subsets import SubsetPlan
 from voi_core.value.valuing import as_value, value_of
 
 _STEP_WORK = 2**24
 """Multiplications for the quick values of one set's additions."""
 _MERGED_STATES = 3
 """With more states at stake, samples follow a large set better than merged cases do."""
-_EXACT_SHARE = 0.05
-"""A set is counted exactly if that takes no more than this share of the time limit."""
+_INSTANT = 0.005
+_QUICK_SWEEP = 0.1
+"""Seconds in which valuing every subset beats any search."""
+_MOST_SWEPT = 20
 _HOPELESS = 2**48
 _TEXT = "Comparing sets of sensors"
 
@@ -55,6 +61,18 @@ class Appraiser:
         """Report progress, and tell whether this share of the time limit has gone."""
         report(self._done, _TEXT)
         return self._done >= share
+
+    @contextmanager
+    def until(self, share: float) -> Iterator[None]:
+        """Leave the block at its first report of progress after this share of the time limit."""
+        outside = copy_context()
+
+        def watch(fraction: float, text: str) -> None:
+            if outside.run(self.out_of_time, share):
+                raise TimeoutError
+
+        with suppress(TimeoutError), watching(watch):
+            yield
 
     def value(self, members: Iterable[int]) -> Value:
         """A set's true value: exact where that is quick, else an interval."""
@@ -92,6 +110,40 @@ class Appraiser:
                     self.enter(standings, members_of(masks[i]))
         return -math.inf
 
+    def offer_every_set(self, standings: Standings, search_seconds: float = math.inf) -> bool:
+        """Value all subsets at once if that fits the time and beats a search of this length. Tells whether it did."""
+        market, problem = self.market, self.market.question.problem
+        if problem is None or market.question.fresh(market.required) or len(market.sensors) > _MOST_SWEPT:
+            return False
+        sweep, gains = SubsetPlan(problem, market.sensors), None
+        if sweep.seconds + 2e-8 * len(market.sensors) * 2 ** len(market.sensors) > min(
+            max(search_seconds, _QUICK_SWEEP), max(self.deadline.seconds / 3, _INSTANT)
+        ):
+            return False
+        with self.until(0.7 if sweep.seconds > _INSTANT else math.inf):
+            gains = sweep.gains()
+        if gains is None:
+            return False
+        masks = np.unpackbits(
+            np.arange(len(gains), dtype="<u4")[:, None].view(np.uint8), 1, len(market.sensors), "little"
+        )
+        values, costs, sizes = exact_values(problem, gains), market.cost(masks), masks.sum(1)
+        kept = market.affords(costs) & (sizes <= market.room)
+        kept[kept] = standings.sift(values[kept], costs[kept])
+        for size in range(1, len(market.sensors) + 1):
+            alike = kept & (sizes == size)
+            self.offer(standings, masks[alike].view(bool), values[alike], costs[alike], True, math.inf)
+        return True
+
+    def search_seconds(self) -> float:
+        """About how long a search takes if it drops no branch, or 0 where the grid's bounds are tight."""
+        if self.reader is None:
+            return math.inf
+        if self._grid:
+            return 0.0
+        cases = np.poly(-np.array(self.market.sizes[:_MOST_SWEPT], float))[: self.market.most()].sum()
+        return 5e-10 * float(cases) * self.reader.work * self.reader.rivals.shape[1]
+
     def additions(self, members: Members, share: float) -> Additions:
         """Quick values, or true ones until `share` of the time has gone. Sets that start alike reuse work."""
         key = tuple(sorted(members))
@@ -107,7 +159,7 @@ class Appraiser:
             return Additions(own, values, False)
         reader, read = self.reader, (*self.reader.fixed, *members)
         exact = math.prod(reader.sizes[list(read)].tolist()) <= self.most_cases
-        cases, weights = (self._cases(read, not exact), None) if exact or self._grid else self._samples.cases(read)
+        cases, weights = (self._cases(read, not exact), None) if exact or self._grid else self._sampled(read)
         own_gains = reader.own_gains(cases)
         gains = np.full(len(allowed) + 1, own_gains.sum() if weights is None else own_gains @ weights)
         if allowed.any():
@@ -128,13 +180,13 @@ class Appraiser:
         standings.enter(members, self._values[members])
 
     def _true_value(self, sensors: tuple[str, ...]) -> Value:
-        question, limit = self.market.question, self.deadline.seconds
-        method, seconds = "auto", min(self.deadline.left / 2, limit / 10)
+        question, seconds = self.market.question, min(self.deadline.left / 2, self.deadline.seconds / 10)
         problem, listable = question.problem, math.prod(question.model.sizes[name] for name in sensors) < _HOPELESS
-        if problem and listable and plan_exact(problem, sensors).seconds < min(_EXACT_SHARE * limit, seconds):
-            method, seconds = "exact", limit
+        if problem and listable and plan_exact(problem, sensors).seconds < max(seconds / 2, _INSTANT):
+            with self.until(max(self._done + 0.2, 0.9) if seconds > _INSTANT else math.inf):
+                return value_of(question, sensors, "exact", self.options)
         with stage(self._done, self._done, _TEXT):
-            return value_of(question, sensors, method, replace(self.options, time_limit=seconds))
+            return value_of(question, sensors, "auto", replace(self.options, time_limit=seconds))
 
     @property
     def _done(self) -> float:
@@ -142,15 +194,28 @@ class Appraiser:
 
     @cached_property
     def _grid(self) -> BeliefGrid | None:
-        if not isinstance(self.reader, Independent):
-            return None
-        stakes = np.abs(self.reader.rivals).max(1)
-        return BeliefGrid(stakes, finer=2) if np.count_nonzero(stakes) <= _MERGED_STATES else None
+        if isinstance(self.reader, Independent) and np.count_nonzero(self.reader.stakes) <= _MERGED_STATES:
+            return BeliefGrid(self.reader.stakes, finer=2)
+        return None
 
     @cached_property
-    def _samples(self) -> "_Samples":
+    def _draws(self) -> Draws:
         assert self.reader
-        return _Samples(self.reader, self.most_cases, self.options.seed)
+        return draw(self.reader.problem, self.reader.sensors, self.most_cases, self.options.seed)
+
+    def _sampled(self, read: Members) -> tuple[Cases, Array]:
+        """Drawn cases, and the weights that make their gains an unbiased estimate.
+
+        Every set is judged on the same draws, so the differences between sets are more precise than their values.
+        """
+        assert self.reader
+        reader, many = self.reader, len(self._draws.rows)
+        cases = reader.blank().repeat(many, 1)
+        for sensor in read:
+            cases = reader.read(cases, reader.firsts[sensor] + self._draws.readings[reader.sensors[sensor]])
+        states = len(reader.problem.prior)
+        counts = reader.own_scores(cases, np.full((states, 1), many / states))[0]
+        return cases, np.divide(1, counts, out=np.zeros(many), where=counts > 1e-290)
 
     def _cases(self, read: Members, merged: bool) -> Cases:
         """The joint readings, built on from the longest start that they share with the last set asked for."""
@@ -165,35 +230,3 @@ class Appraiser:
                 cases = self._grid.merge(cases)
             chain.append((sensor, cases))
         return cases
-
-
-class _Samples:
-    """Joint readings drawn under the states in which acting otherwise pays, a sensor at a time as they are needed.
-
-    Every set is judged on the same draws, so the differences between sets are far more precise than their values.
-    """
-
-    def __init__(self, reader: Reader, size: int, seed: int) -> None:
-        self._reader, self._rng = reader, np.random.default_rng(seed)
-        self._column = reader.problem.weights.max(1, keepdims=True) / reader.problem.perfect
-        self._blank = self._joint = reader.blank().repeat(size, 1)
-        self._drawn: dict[int, Indices] = {}
-
-    def cases(self, sensors: Members) -> tuple[Cases, Array]:
-        """The drawn cases of these sensors, and the weights that make their gains an unbiased estimate."""
-        cases = self._blank
-        for sensor in sensors:
-            if sensor not in self._drawn:
-                self._draw(sensor)
-            cases = self._reader.read(cases, self._drawn[sensor])
-        chances = self._reader.own_scores(cases, self._column)[0]
-        return cases, np.divide(1 / len(chances), chances, out=np.zeros_like(chances), where=chances > 1e-290)
-
-    def _draw(self, sensor: int) -> None:
-        (scores,) = self._reader.scores(self._joint, np.array([sensor]), self._column)
-        size, below = scores.shape[1], scores.cumsum(0)
-        spread = (self._rng.random() + np.arange(size) * (math.sqrt(5) - 1) / 2) % 1
-        uniform = np.empty(size)
-        uniform[np.lexsort([self._rng.random(size), *reversed(self._drawn.values())])] = spread
-        self._drawn[sensor] = self._reader.firsts[sensor] + (below[:-1] < uniform * below[-1]).sum(0)
-        self._joint = self._reader.read(self._joint, self._drawn[sensor])

@@ -11,17 +11,18 @@ from voi_core.inference.situation import Evidence
 from voi_core.model.diagram import Model
 from voi_core.model.parts import number
 from voi_core.progress import Deadline
-from voi_core.selection import strategies
 from voi_core.selection.appraisal import Appraiser
 from voi_core.selection.ceilings import find_ceilings
 from voi_core.selection.climbing import Climber
 from voi_core.selection.goals import OBJECTIVES, Goal, Objective, Podium
-from voi_core.selection.market import open_market, whole_number
+from voi_core.selection.market import Market, open_market, whole_number
 from voi_core.selection.search import Search
+from voi_core.selection.strategies import greedy, heckerman, myopic
 from voi_core.value.question import ask
 from voi_core.value.result import Options, Value
 
-STRATEGIES = ("optimal", "greedy", "myopic", "heckerman")
+_RIVALS = {"greedy": greedy, "myopic": myopic, "heckerman": heckerman}
+STRATEGIES = ("optimal", *_RIVALS)
 
 _CLIMB_SHARE, _SEARCH_SHARE, _VAST_SHARE = 0.3, 0.8, 0.6
 """When each stage must end, as shares of the time limit. A search of a vast number of sets ends sooner."""
@@ -69,41 +70,47 @@ def select(
     The `objective` is the highest `net` value (the default), the highest `gross` value, or the `cheapest` set that is
     worth a given `share` of EVPI (the default with a share).
     """
-    options, deadline = Options(tolerance, time_limit, seed), Deadline(time_limit)
+    options = Options(tolerance, time_limit, seed)
     if not isinstance(strategy, str) or strategy not in STRATEGIES:
         raise QuestionError(f"There is no strategy {strategy!r:.40}. The strategies are {listing(STRATEGIES)}.")
-    objective = _check_objective(objective, share)
-    podium_places = 1 + whole_number(runners_up, "runners_up")
+    objective, runners_up = _check_objective(objective, share), whole_number(runners_up, "runners_up")
     question = ask(model, before, evidence)
     if strategy == "heckerman" and question.before:
         question.require_problem("The heckerman strategy")
     market = open_market(question, budget, max_sensors, sensors, required, excluded).relevant()
+    chosen = select_from(market, options, strategy, objective, share or 0.0, runners_up)
+    return replace(chosen, left_out=question.left_out if sensors is None else ())
+
+
+def select_from(
+    market: Market,
+    options: Options,
+    strategy: str = "optimal",
+    objective: Objective = "net",
+    share: float = 0.0,
+    runners_up: int = 0,
+) -> Selection:
+    """`select` for a market of relevant sensors."""
+    deadline = Deadline(options.time_limit)
     appraiser = Appraiser(market, options, deadline)
-    evpi = appraiser.evpi
-    goal = Goal(objective, evpi, (share or 0.0) * evpi, float(market.cost(~market.mask(()))))
-    choice = bool(market.sensors and evpi)
-    left_out = question.left_out if sensors is None else ()
+    goal = Goal(objective, appraiser.evpi, share * appraiser.evpi, float(market.cost(~market.mask(()))))
+    choice = bool(market.sensors and goal.evpi)
     if strategy != "optimal":
-        chosen = appraiser.value(getattr(strategies, strategy)(appraiser, goal) if choice else ())
-        chosen = replace(chosen, seconds=deadline.elapsed)
-        return Selection(**vars(chosen), strategy=strategy, objective=objective, left_out=left_out)
-    podium = Podium(goal, podium_places)
+        chosen = appraiser.value(_RIVALS[strategy](appraiser, goal) if choice else ())
+        return Selection(**vars(replace(chosen, seconds=deadline.elapsed)), strategy=strategy, objective=objective)
+    podium = Podium(goal, 1 + runners_up)
     appraiser.enter(podium, ())
-    unseen = _search(appraiser, podium) if choice else -math.inf
-    best, *others = (podium.entered[members] for _, _, members in podium.ranked)
-    proven, bound = _judge(podium, unseen)
+    if choice and _all_is_best(appraiser, goal):
+        whole = _without_idle(appraiser, goal)
+        proven, bound, best, others = True, float(goal.score(whole.upper, whole.cost)), whole, []
+    else:
+        proven, bound = _judge(podium, _search(appraiser, podium)) if choice else (True, podium.ranked[0][0])
+        best, *others = (podium.entered[members] for _, _, members in podium.ranked)
     if objective == "cheapest":
         _check_reached(goal, best, proven)
         others, bound = [value for value in others if goal.reaches(value.value)], max(-bound, market.base_cost)
-    return Selection(
-        **vars(replace(best, seconds=deadline.elapsed)),
-        strategy=strategy,
-        objective=objective,
-        proven=proven,
-        bound=bound,
-        runners_up=tuple(others),
-        left_out=left_out,
-    )
+    found = vars(replace(best, seconds=deadline.elapsed))
+    return Selection(**found, strategy=strategy, objective=objective, proven=proven, bound=bound, runners_up=(*others,))
 
 
 def _check_objective(objective: Objective | None, share: float | None) -> Objective:
@@ -118,8 +125,34 @@ def _check_objective(objective: Objective | None, share: float | None) -> Object
     return objective
 
 
+def _all_is_best(appraiser: Appraiser, goal: Goal) -> bool:
+    """More sensors are never worth less, so a large market that can be had whole at no loss needs no search."""
+    market = appraiser.market
+    free = goal.objective == "net" and goal.dearest == market.base_cost
+    within = len(market.sensors) <= market.room and goal.dearest <= market.budget
+    return within and (free or goal.objective == "gross") and math.prod(market.sizes) > _VAST
+
+
+def _without_idle(appraiser: Appraiser, goal: Goal) -> Value:
+    """The whole market, less the sensors that can be shown to add nothing, the dearest and last first."""
+    market = appraiser.market
+    kept = set(range(len(market.sensors)))
+    whole = appraiser.value(kept)
+    alone = appraiser.additions((), _SEARCH_SHARE).values >= goal.evpi - goal.slack
+    if alone.any():
+        return appraiser.value([int(np.where(alone, market.cost_with_each(market.mask(())), np.inf).argmin())])
+    for sensor in sorted(kept, key=lambda sensor: (market.own_costs[sensor], sensor), reverse=True):
+        if whole.guarantee != "exact" or appraiser.out_of_time(_VAST_SHARE):
+            break
+        if (rest := appraiser.value(kept - {sensor})).guarantee == "exact" and rest.value >= whole.value - goal.slack:
+            kept.remove(sensor)
+    return appraiser.value(kept)
+
+
 def _search(appraiser: Appraiser, podium: Podium) -> float:
     """Fill the podium. Returns the best score that a set which was neither valued nor ruled out could have."""
+    if appraiser.offer_every_set(podium, appraiser.search_seconds()):
+        return -math.inf
     market, climber = appraiser.market, Climber(appraiser, podium.goal, _CLIMB_SHARE)
     starts = [climber.best_of(climber.path(by_merit=True)), climber.best_of(climber.path()), climber.greedy()]
     best = climber.best_of([climber.improve(start) for start in dict.fromkeys([climber.best_of(starts), *starts])])
@@ -148,6 +181,5 @@ def _judge(podium: Podium, unseen: float) -> tuple[bool, float]:
 def _check_reached(goal: Goal, best: Value, proven: bool) -> None:
     if not goal.reaches(best.value):
         found = "No allowed set is" if proven else "No set found within the time limit is"
-        raise QuestionError(
-            f"{found} worth {100 * goal.target / goal.evpi:.4g}% of EVPI. The most is {100 * best.value / goal.evpi:.4g}%."
-        )
+        wanted, most = (f"{100 * value / goal.evpi:.4g}%" for value in (goal.target, best.value))
+        raise QuestionError(f"{found} worth {wanted} of EVPI. The most is {most}.")

@@ -59,8 +59,8 @@ def find_ceilings(appraiser: Appraiser, order: Indices, most_cost: float) -> Cei
     """Ceilings for the sets that cost at most `most_cost`."""
     market, reader = appraiser.market, appraiser.reader
     grid, finest = None, _MOST_LEVELS
-    if isinstance(reader, Independent) and BeliefGrid.suits(stakes := np.abs(reader.rivals).max(1)):
-        grid = BeliefGrid(stakes)
+    if isinstance(reader, Independent) and BeliefGrid.suits(reader.stakes):
+        grid = BeliefGrid(reader.stakes)
         entries = min(_TABLE, _TABLE_PER_SECOND * appraiser.deadline.seconds)
         fitting = int(entries // (len(order) * grid.size))
         grid, finest = (grid, min(finest, fitting)) if fitting > min(market.most(most_cost), 16) else (None, finest)

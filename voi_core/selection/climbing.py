@@ -36,8 +36,7 @@ class Climber:
         """How much each sensor tells, with the states weighted by their stakes. Unlike VOI it is rarely zero."""
         if (reader := self.appraiser.reader) is None:
             return self.appraiser.additions((), self.share).values
-        stakes = np.abs(reader.rivals).max(1)
-        return information(reader, stakes / stakes.sum())[: len(self._market.sensors)]
+        return information(reader, reader.stakes / reader.stakes.sum())[: len(self._market.sensors)]
 
     @cached_property
     def ranking(self) -> Indices:

@@ -75,6 +75,10 @@ class Standings(ABC):
     def promising(self, prospects: Array, costs: Array, size: int) -> Masks:
         """Which sets with at most these prospects, and at least these costs and this size, could be kept."""
 
+    def sift(self, values: Array, costs: Array) -> Masks:
+        """Which of these sets are not put out of the running by the others."""
+        return np.ones(len(values), bool)
+
     @property
     def most_cost(self) -> float:
         return math.inf
@@ -144,6 +148,12 @@ class Staircase(Standings):
     def promising(self, prospects: Array, costs: Array, size: int) -> Masks:
         largest = max(map(len, self.steps))
         return prospects > (0 if size <= largest else 2 * self._slack)
+
+    def sift(self, values: Array, costs: Array) -> Masks:
+        order = np.lexsort((-values, costs))
+        kept = np.empty(len(values), bool)
+        kept[order] = values[order] >= np.maximum.accumulate(values[order]) - self._slack
+        return kept
 
     def _place(self, members: Members, value: Value) -> None:
         if any(self._beats(step, members) for step in self.steps):

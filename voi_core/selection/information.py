@@ -32,8 +32,8 @@ def information(reader: Reader, mixture: Array) -> Array:
 def information_limits(reader: Reader) -> Array:
     """Amounts, one for each sensor, whose sum over any set is at least the set's information on the hypothesis.
 
-    A set tells H(readings) − H(readings | t). The first term is at most the sum of the sensors' entropies. The second is
-    at least the sum of their entropies given their parents, over the sensors with no hypothesis or finding below them.
+    A set tells H(readings) − H(readings | t). The first term is at most the sum of the sensors' entropies. The second
+    is at least the sum of their entropies given their parents, over sensors with no hypothesis or finding below them.
     """
     problem = reader.problem
     if isinstance(reader, Independent):

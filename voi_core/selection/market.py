@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from voi_core.errors import QuestionError, listing
 from voi_core.model.parts import Array
+from voi_core.value.groups import Group
 from voi_core.value.question import Question
 
 Masks = NDArray[np.bool_]
@@ -82,12 +83,34 @@ class Market:
         """The whole set, required sensors included, in file order."""
         return tuple(sorted([*self.required, *(self.sensors[i] for i in members)], key=self._rank.__getitem__))
 
+    def prefixes(self, ranking: Iterable[int]) -> list[Members]:
+        """The starts of a ranking, passing over any sensor that no longer fits."""
+        prefixes: list[Members] = [()]
+        for sensor in ranking:
+            members = (*prefixes[-1], sensor)
+            if len(members) <= self.room and self.affords(self.cost(self.mask(members))):
+                prefixes.append(members)
+        return prefixes
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        """The sensors, required or not, and what is seen anyway, where they bear on the hypothesis."""
+        problem = self.question.problem
+        return problem.groups([*self.sensors, *self.required]) if problem else []
+
+    @cached_property
+    def fixed(self) -> tuple[str, ...]:
+        """What is read in any case, because it is required or seen anyway."""
+        return self._linked(dict.fromkeys([*self.question.known, *self.question.fresh(self.required)]))
+
     def relevant(self) -> "Market":
         """Without the sensors that the graph cuts off from the hypothesis, whatever else is read."""
-        if (problem := self.question.problem) is None:
-            return self
-        linked = {name for group in problem.groups([*self.sensors, *self.required]) for name in group.sensors}
-        return replace(self, sensors=tuple(name for name in self.sensors if name in linked))
+        linked = self._linked(self.sensors)
+        return self if linked == self.sensors else replace(self, sensors=linked)
+
+    def _linked(self, names: Iterable[str]) -> tuple[str, ...]:
+        linked = {name for group in self.groups for name in group.sensors}
+        return tuple(name for name in names if name in linked or not self.question.problem)
 
     @cached_property
     def _rank(self) -> dict[str, int]:
@@ -103,15 +126,13 @@ def open_market(
     excluded: Iterable[str] = (),
 ) -> Market:
     """Check the limits, and keep the sensors that fit them."""
-    if budget is not None and (isinstance(budget, bool) or not isinstance(budget, Real) or not float(budget) >= 0):
-        raise QuestionError(f"budget must be a number, 0 or more, not {budget!r:.40}.")
     most = len(question.model.nodes) if max_sensors is None else whole_number(max_sensors, "max_sensors")
     needed, barred = question.check(required or ()), _barred(question, excluded or ())
     if both := [name for name in needed if name in barred]:
         raise QuestionError(f"{listing(both)} cannot be both required and excluded.")
     offered = set(question.fresh(question.check(sensors))) - barred - set(needed)
     names = tuple(node.name for node in question.model.nodes if node.name in offered)
-    market = Market(question, names, needed, math.inf if budget is None else float(budget), most - len(needed))
+    market = Market(question, names, needed, check_budget(budget), most - len(needed))
     if market.room < 0:
         raise QuestionError(f"max_sensors is {most}, but {len(needed)} are required: {listing(needed)}.")
     if not market.affords(np.array(market.base_cost)):
@@ -120,6 +141,12 @@ def open_market(
         )
     fits = np.isfinite(market.cost_with_each(market.mask(())))
     return replace(market, sensors=tuple(name for name, fit in zip(names, fits, strict=True) if fit))
+
+
+def check_budget(budget: float | None) -> float:
+    if budget is not None and (isinstance(budget, bool) or not isinstance(budget, Real) or not float(budget) >= 0):
+        raise QuestionError(f"budget must be a number, 0 or more, not {budget!r:.40}.")
+    return math.inf if budget is None else float(budget)
 
 
 def whole_number(value: object, what: str) -> int:

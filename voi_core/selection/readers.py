@@ -1,6 +1,6 @@
 """Scores for every next reading at once, over a batch of cases.
 
-A case is some readings already taken. For a column c[t] of weights on the hypothesis, its score with a further reading r
+A case is some readings already taken. For a column c[t] of weights on the hypothesis, its score with one more reading r
 is Σ over t of c[t] · p(case, r | t). An action's weights give its expected gain, and the prior gives a probability.
 Readings are numbered through all the sensors' states in turn.
 """
@@ -45,6 +45,7 @@ class Reader(ABC):
         self.sizes = np.array([problem.situation.model.sizes[name] for name in self.sensors], np.intp)
         self.firsts = self.sizes.cumsum() - self.sizes
         self.rivals = contenders(problem.weights)
+        self.stakes = np.abs(self.rivals).max(1)
 
     @abstractmethod
     def blank(self) -> Cases:
@@ -63,9 +64,8 @@ class Reader(ABC):
         """The scores [column, case] without a further reading."""
 
     def readings(self, sensors: Indices) -> Indices:
-        return np.repeat(self.firsts[sensors] - self.starts(sensors), self.sizes[sensors]) + np.arange(
-            self.sizes[sensors].sum()
-        )
+        shifts = np.repeat(self.firsts[sensors] - self.starts(sensors), self.sizes[sensors])
+        return shifts + np.arange(len(shifts))
 
     def starts(self, sensors: Indices) -> Indices:
         """Where each sensor's readings begin among those of `sensors`."""
@@ -249,17 +249,12 @@ def _product(a: Factor, b: Factor, kept: set[str]) -> Factor:
 
 
 def open_reader(market: Market) -> Reader | None:
-    """The quickest reader for a market, or None if its sets can only be valued one by one."""
+    """The quickest reader for a market of relevant sensors, or None if its sets can only be valued one by one."""
     problem = market.question.problem
     if problem is None or not market.sensors or not problem.evpi:
         return None
-    groups = problem.groups([*market.sensors, *market.required])
-    linked = {name for group in groups for name in group.sensors}
-    fixed = [name for name in problem.seen(market.required) if name in linked]
-    if len(linked) == len(groups):
-        tables = {group.sensors[0]: group.likelihood(problem.rows) for group in groups}
-        for name, size in zip(market.sensors, market.sizes, strict=True):
-            tables.setdefault(name, np.full((len(problem.prior), size), 1 / size))
-        return Independent(problem, market.sensors, fixed, [tables[name] for name in (*market.sensors, *fixed)])
-    network = Network(problem, market.sensors, fixed)
+    if all(len(group.sensors) == 1 for group in market.groups):
+        tables = {group.sensors[0]: group.likelihood(problem.rows) for group in market.groups}
+        return Independent(problem, market.sensors, market.fixed, [tables[n] for n in (*market.sensors, *market.fixed)])
+    network = Network(problem, market.sensors, market.fixed)
     return network if network.usable else None

@@ -1,8 +1,8 @@
 """Branch and bound over sets, a batch of them at a time.
 
-A set branches into those with one more sensor, later in a fixed order. Its readings are listed while they are few, which
-gives the exact values of all its branches at once. Past that they are split over a grid of beliefs, which gives upper
-bounds; without a grid the branches are valued one by one. A branch is dropped when no set below it could be kept.
+A set branches into those with one more sensor, later in a fixed order. Its readings are listed while they are few,
+which gives the exact values of all its branches at once. Past that they are split over a grid of beliefs, which gives
+upper bounds; without a grid the branches are valued one by one. A branch is dropped when no set below it could be kept.
 """
 
 import math

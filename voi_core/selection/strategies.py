@@ -19,7 +19,7 @@ def greedy(appraiser: Appraiser, goal: Goal) -> Members:
 def myopic(appraiser: Appraiser, goal: Goal) -> Members:
     """Go down the ranking of single sensors and take each that helps by itself and still fits."""
     ranking, leads = _rank_singles(appraiser, goal)
-    prefixes = _prefixes(appraiser, [sensor for sensor in ranking if leads[sensor] > goal.slack])
+    prefixes = appraiser.market.prefixes([sensor for sensor in ranking if leads[sensor] > goal.slack])
     if goal.objective == "cheapest":
         for members in prefixes:
             if appraiser.out_of_time(_TIME_SHARE) or goal.reaches(appraiser.value(members).value):
@@ -34,7 +34,7 @@ def heckerman(appraiser: Appraiser, goal: Goal) -> Members:
     """
     market = appraiser.market
     best, top = (), -np.inf
-    for members in _prefixes(appraiser, _rank_singles(appraiser, goal)[0]):
+    for members in market.prefixes(_rank_singles(appraiser, goal)[0]):
         if len(members) < 2:
             value = appraiser.value(members)
         else:
@@ -54,14 +54,3 @@ def _rank_singles(appraiser: Appraiser, goal: Goal) -> tuple[list[int], list[flo
     leads = values - own - (costs if goal.objective == "net" else 0)
     rates = leads / np.maximum(costs, 1e-9 * goal.evpi) if goal.objective == "cheapest" else leads
     return np.lexsort((costs, -np.round(rates / goal.evpi, 10))).tolist(), leads.tolist()
-
-
-def _prefixes(appraiser: Appraiser, ranking: list[int]) -> list[Members]:
-    """The starts of the ranking, passing over any sensor that no longer fits."""
-    market = appraiser.market
-    prefixes: list[Members] = [()]
-    for sensor in ranking:
-        members = (*prefixes[-1], sensor)
-        if len(members) <= market.room and market.affords(market.cost(market.mask(members))):
-            prefixes.append(members)
-    return prefixes

@@ -1,0 +1,1 @@
+"""Choosing sensors against the baseline: python -m benchmarks.selection"""

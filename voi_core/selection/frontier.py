@@ -1,0 +1,84 @@
+"""The frontier of value against cost."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from voi_core.inference.situation import Evidence
+from voi_core.model.diagram import Model
+from voi_core.progress import Deadline
+from voi_core.selection.appraisal import Appraiser
+from voi_core.selection.ceilings import find_ceilings
+from voi_core.selection.climbing import Climber
+from voi_core.selection.goals import Goal, Staircase
+from voi_core.selection.market import Members, open_market
+from voi_core.selection.search import Search
+from voi_core.value.question import ask
+from voi_core.value.result import Options, Value
+
+_SEEDS = 24
+"""Sets taken from each greedy path before the search starts."""
+_MOST_SEARCHED = 10**10
+
+
+@dataclass(frozen=True)
+class Frontier:
+    """`points` are the sets that no other beats in both value and cost, cheapest first, each at its true value.
+
+    Unless `proven`, they are the best found, and others may lie between or above them.
+    """
+
+    points: tuple[Value, ...]
+    proven: bool
+    evpi: float
+    left_out: tuple[str, ...] = ()
+
+
+def frontier(
+    model: Model,
+    budget: float | None = None,
+    max_sensors: int | None = None,
+    *,
+    sensors: Iterable[str] | None = None,
+    required: Iterable[str] = (),
+    excluded: Iterable[str] = (),
+    before: str | None = None,
+    evidence: Evidence = None,
+    tolerance: float = 1e-3,
+    time_limit: float = 10,
+    seed: int = 0,
+) -> Frontier:
+    """The most value that each outlay can buy, up to the budget."""
+    options, deadline = Options(tolerance, time_limit, seed), Deadline(time_limit)
+    question = ask(model, before, evidence)
+    market = open_market(question, budget, max_sensors, sensors, required, excluded).relevant()
+    appraiser = Appraiser(market, options, deadline)
+    stairs = Staircase(appraiser.evpi)
+    appraiser.enter(stairs, ())
+    finished = _search(appraiser, stairs) if market.sensors and appraiser.evpi else True
+    exact = all(value.guarantee == "exact" for value in stairs.entered.values())
+    points = tuple(stairs.entered[step] for step in stairs.steps)
+    return Frontier(points, finished and exact, appraiser.evpi, question.left_out if sensors is None else ())
+
+
+def _search(appraiser: Appraiser, stairs: Staircase) -> bool:
+    """Fill the staircase, and tell whether every set was valued or ruled out."""
+    if appraiser.offer_every_set(stairs):
+        return True
+    market, climber = appraiser.market, Climber(appraiser, Goal("gross", appraiser.evpi), 0.35)
+    for members in _coarse_to_fine([climber.path(by_merit=True), climber.path()]):
+        appraiser.enter(stairs, members)
+        if appraiser.out_of_time(0.7):
+            break
+    if math.comb(len(market.sensors), min(market.most(), len(market.sensors) // 2)) > _MOST_SEARCHED:
+        return False
+    return Search(appraiser, stairs, find_ceilings(appraiser, climber.ranking, math.inf)).run(0.9) <= 0
+
+
+def _coarse_to_fine(paths: list[list[Members]]) -> list[Members]:
+    """Evenly spaced sets of the paths, in an order that covers their whole length however early it is cut off."""
+    spreads = (np.linspace(0, 1, many + 1) for many in (1, 2, _SEEDS // 4, _SEEDS // 2, _SEEDS))
+    picked = (path[round(at * (len(path) - 1))] for spread in spreads for at in spread for path in paths)
+    return list(dict.fromkeys(picked))
