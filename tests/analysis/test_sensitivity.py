@@ -9,7 +9,7 @@ import pytest
 from tests import oracle
 from tests.support import case_model, guessing_game, random_diagram
 from voi_core import QuestionError, SharedCost, TooLargeError, value_of_information, watching
-from voi_core.analysis import study, tabulated
+from voi_core.analysis import tabulated
 from voi_core.analysis.parameters import Probability, Utility, parameter, parameters
 from voi_core.analysis.points import with_parameters
 from voi_core.analysis.sensitivity import one_way, sensor_requirement, two_way
@@ -88,7 +88,7 @@ def test_curves_and_their_break_even_points_match_brute_force(seed, risk):
 
 
 def test_known_fault_a_bar_names_its_parameter_range_and_rebalancing(route):
-    (bar,) = tornado(guessing_game(), ["S"], {"P(H = a)": (0.5, 0.9)}).bars
+    (bar,) = tornado(guessing_game(), ["S"], [], ranges={"P(H = a)": (0.5, 0.9)}).bars
     assert (bar.value.low, bar.value.high) == pytest.approx((3, 0))
     assert (bar.parameter.label, bar.parameter.low, bar.parameter.high) == ("P(H = a)", 0.5, 0.9)
     assert bar.parameter.rule == "'b' takes the rest"
@@ -105,7 +105,7 @@ def test_break_even_points_by_hand(route):
 
 
 def test_a_bar_reaches_a_peak_inside_its_range():
-    (bar,) = tornado(guessing_game(0.4), ["T"], {"P(H = a)": (0.3, 0.7)}).bars
+    (bar,) = tornado(guessing_game(0.4), ["T"], [], ranges={"P(H = a)": (0.3, 0.7)}).bars
     assert (bar.value.low, bar.value.high, bar.value.most) == pytest.approx((1, 1, 3))
 
 
@@ -211,15 +211,14 @@ def test_a_search_nominates_sets_outside_the_one_under_study():
     assert "shortlisted" in curve.basis.among
 
 
-def test_a_job_can_be_cancelled_and_a_huge_one_is_refused(monkeypatch):
+def test_a_job_can_be_cancelled_and_a_huge_one_is_refused():
     def stop(fraction, text):
         raise Cancelled("Stopped.")
 
     with watching(stop), pytest.raises(Cancelled):
         tornado(guessing_game(), ["S"])
-    monkeypatch.setattr(study, "MAX_SECONDS", 0)
     with pytest.raises(TooLargeError, match="variations would take"):
-        two_way(guessing_game(), ["S"], "P(H = a)", "cost(S)")
+        two_way(guessing_game(), ["S"], "P(H = a)", "cost(S)", max_seconds=0)
 
 
 @pytest.mark.parametrize(
@@ -235,7 +234,7 @@ def test_a_job_can_be_cancelled_and_a_huge_one_is_refused(monkeypatch):
         (lambda m: two_way(m, ["S"], "cost(S)", "cost(S)"), "two different"),
         (lambda m: two_way(m, ["S"], "P(H = a)", "P(H = b)"), "add up to 1"),
         (lambda m: tornado(m, ["S"], "cost(S)"), "list of labels"),
-        (lambda m: tornado(m, ["S"], {"cost(S)": 3}), "must be \\(low, high\\)"),
+        (lambda m: tornado(m, ["S"], ranges={"cost(S)": 3}), "must be \\(low, high\\)"),
         (lambda m: tornado(m, ["S"], kinds=["costs"]), "kinds must be"),
         (lambda m: tornado(m, ["S"], spread=2), "spread must be"),
         (lambda m: sensor_requirement(m, "S", evidence={"S": "a"}), "known anyway"),

@@ -14,14 +14,14 @@ _LONGEST_RULE = 12
 
 
 def best_action(question: Question) -> tuple[float, str]:
-    """The MEU and the best action at the decision in question; NaN and `unknown` if the diagram is too wide to solve."""
+    """The MEU and the best action at the decision in question; NaN and `unknown` if it is too wide to solve."""
     try:
         solution = solve_situation(question.situation)
     except TooLargeError:
         return math.nan, "unknown"
     if question.before is None:
         return solution.meu, "fixed by the evidence"
-    return solution.meu, rule_in_words(question.situation.model, solution.policy[question.before])
+    return solution.meu, rule_in_words(question.situation.model, solution.policy.as_table(question.before))
 
 
 def rule_in_words(model: Model, rule: Rule) -> str:

@@ -1,8 +1,8 @@
 """Lines through one parameter each, and the points along them at which the answer changes.
 
-Wherever two neighbouring points disagree, the gap is narrowed. Net values are piecewise linear in most parameters, so the
-crossing of the two winners' chords is tried along with the middle, and usually closes the gap in a round or two. All
-lines take each round together, as one batch.
+Wherever two neighbouring points disagree, the gap is narrowed. Net values are piecewise linear in most parameters, so
+the crossing of the two winners' chords is tried along with the middle, and usually closes the gap in a round or two.
+All lines take each round together, as one batch.
 """
 
 import math

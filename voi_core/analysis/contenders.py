@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Self, TypedDict
+from typing import Any, Self, TypedDict
 
 from voi_core.analysis import tabulated
 from voi_core.analysis.cases import Cases
@@ -17,9 +17,12 @@ from voi_core.errors import QuestionError
 from voi_core.inference.situation import Evidence
 from voi_core.model.diagram import Model
 from voi_core.model.parts import number
-from voi_core.progress import stage
+from voi_core.progress import Deadline, stage
+from voi_core.selection.best import select
 from voi_core.value.question import Question, ask
 from voi_core.value.result import Guarantee, Options
+
+MAX_SECONDS = 3600
 
 _POOL, _POOL_CELLS, _ASKED_POOL = 9, 2**17, 3
 """All subsets of a pool compete if it has at most so many sensors and, on the quick route, readings of subsets."""
@@ -30,7 +33,8 @@ class Settings(TypedDict, total=False):
     """What every sensitivity analysis also takes. `tolerance` and `time_limit` (default 1 s) apply to each value.
 
     `among` lists the sets that compete for best beside the set under study and the empty one, so `among=[]` follows the
-    set's value alone. A set that costs more than `budget` is never the best.
+    set's value alone. A set that costs more than `budget` is never the best. A job expected to take more than
+    `max_seconds` on one core is refused; the default is an hour, or no limit with an `executor`.
     """
 
     before: str | None
@@ -41,11 +45,12 @@ class Settings(TypedDict, total=False):
     time_limit: float
     seed: int
     executor: Executor | None
+    max_seconds: float
 
 
 @dataclass(frozen=True)
 class Basis:
-    """What a result rests on: the `sensors` under study, the sets that competed, in words, and the worst value's error."""
+    """What a result rests on: the `sensors` under study, the sets that competed, and the worst value's error."""
 
     sensors: Sensors
     among: str
@@ -63,6 +68,10 @@ def question_of(model: Model, settings: Settings) -> Question:
     return ask(model, settings.get("before"), settings.get("evidence"))
 
 
+def options_of(settings: Settings) -> Options:
+    return Options(settings.get("tolerance", 1e-3), settings.get("time_limit", 1), settings.get("seed", 0))
+
+
 def set_up(
     model: Model,
     sensors: Iterable[str] | None,
@@ -76,7 +85,7 @@ def set_up(
     model as it is and at each of the `scouted` points.
     """
     question, among, budget = question_of(model, settings), settings.get("among"), settings.get("budget")
-    options = Options(settings.get("tolerance", 1e-3), settings.get("time_limit", 1), settings.get("seed", 0))
+    options = options_of(settings)
     if budget is not None and number(budget, "budget") < 0:
         raise QuestionError(f"budget cannot be negative, but is {budget:g}.")
     if isinstance(among, str) or not isinstance(among, Iterable | None):
@@ -87,8 +96,11 @@ def set_up(
     def tidy(chosen: Iterable[str]) -> Sensors:
         return tuple(sorted(question.check(chosen), key=rank.__getitem__))
 
-    def search(variation: Model) -> list[Sensors]:
-        return [tidy(found) for found in _search(variation, settings, options)]
+    def search(variation: Model, runners_up: int = _RUNNERS_UP) -> list[Sensors]:
+        asked: dict[str, Any] = {"before": settings.get("before"), "evidence": settings.get("evidence")}
+        asked |= {"tolerance": options.tolerance, "time_limit": options.time_limit, "seed": options.seed}
+        best = select(variation, budget, runners_up=runners_up, **asked)
+        return [tidy(found.sensors) for found in (best, *best.runners_up)]
 
     leaders = search(model) if sensors is None else []
     chosen = leaders[0] if sensors is None else tidy(sensors)
@@ -107,20 +119,12 @@ def set_up(
         for i in range(cases.size):
             # A case that cannot happen nominates nothing.
             with stage(i / cases.size, (i + 1) / cases.size, "Looking for contenders"), suppress(QuestionError):
-                sets += search(cases.edited(i))[:1]
+                sets += search(cases.edited(i), 0)
     order = sorted({(), chosen, *sets}, key=lambda rival: (question.cost(rival), len(rival), [rank[n] for n in rival]))
     question = question if ready is model else question_of(ready, settings)
-    study = Study(question, settings.get("before"), tuple(order), options, budget, actual)
+    longest = Deadline(settings.get("max_seconds", math.inf if settings.get("executor") else MAX_SECONDS)).seconds
+    study = Study(question, settings.get("before"), tuple(order), options, budget, actual, longest)
     return study, Basis(chosen, words.format(f"{len(order):,}"))
-
-
-def _search(model: Model, settings: Settings, options: Options) -> list[Sensors]:
-    """The best set and its runners-up."""
-    from voi_core.selection.best import select
-
-    question = {"before": settings.get("before"), "evidence": settings.get("evidence")}
-    best = select(model, settings.get("budget"), **question, **vars(options))
-    return [best.sensors, *(other.sensors for other in best.runners_up[:_RUNNERS_UP])]
 
 
 def _all_compete(question: Question, pool: Sensors) -> bool:

@@ -21,6 +21,7 @@ Kind = Literal["prior", "accuracy", "probability", "utility", "cost", "risk"]
 Ranges = Mapping[str, tuple[float, float]] | Sequence[str]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
+RISK_TOLERANCE = "risk tolerance"
 SPREAD = 0.2
 MAX_PARAMETERS = 100_000
 
@@ -29,7 +30,7 @@ MAX_PARAMETERS = 100_000
 class Parameter:
     """A number of the model. It is `base` now, is varied from `low` to `high`, and can never leave `limits`.
 
-    `rule` says in words what else changes with it. `name` is its node or shared cost, and `cell` its place in the table.
+    `rule` says in words what else changes with it. `name` is its node or shared cost, `cell` its place in a table.
     """
 
     label: str
@@ -105,12 +106,18 @@ class RiskTolerance(Parameter):
 
 
 def parameters(
-    model: Model, sensors: Iterable[str] | None = None, kinds: Collection[str] = KINDS, spread: float = SPREAD
+    model: Model,
+    sensors: Iterable[str] | None = None,
+    kinds: Collection[str] = KINDS,
+    spread: float = SPREAD,
+    *,
+    still: bool = False,
 ) -> list[Parameter]:
     """The parameters that can bear on the value or cost of these sensors (default: all on offer).
 
     Each range is `spread` either way: of a probability's distance from 0 or 1, whichever is nearer, and of a utility's
-    or a cost's size. Left out are probabilities of 0 and 1, costs of 0, and the second state of a two-state row.
+    or a cost's size. The second state of a two-state row is left out. So are those that this leaves no room to move,
+    such as a cost of 0, unless `still` is set.
     """
     if not 0 <= number(spread, "spread") <= 1:
         raise QuestionError(f"spread must be from 0 to 1, not {spread:g}.")
@@ -121,7 +128,7 @@ def parameters(
     found = (
         parameter
         for parameter in _all(model, [node for node in model.nodes if node.name in above], spread, kinds)
-        if parameter.low < parameter.high and _stands_alone(model, parameter, chosen)
+        if (still or parameter.low < parameter.high) and _stands_alone(model, parameter, chosen)
     )
     listed = list(islice(found, MAX_PARAMETERS + 1))
     if len(listed) > MAX_PARAMETERS:
@@ -167,7 +174,7 @@ def _folded(label: str) -> str:
 def _unknown(model: Model, label: str, near: Iterable[str]) -> str:
     import difflib
 
-    if _folded(label) == "risktolerance":
+    if _folded(label) == _folded(RISK_TOLERANCE):
         return "The model is risk neutral, so it has no risk tolerance to vary."
     if close := difflib.get_close_matches(label, list(islice(near, 2000)), n=1):
         return f"There is no parameter '{label}'. Did you mean '{close[0]}'?"
@@ -199,7 +206,7 @@ def _all(model: Model, nodes: Iterable[Node], spread: float, kinds: Collection[s
         yield from (_cost(SharedCost, f"shared cost({s.name})", s.name, s.cost, spread) for s in model.shared_costs)
     if "risk" in kinds and (base := model.risk_tolerance):
         low, limits = base * max(1 - spread, 0.01), (1 / LARGEST_NUMBER, LARGEST_NUMBER)
-        yield RiskTolerance("risk tolerance", "risk", base, low, base * (1 + spread), limits, "nothing else changes")
+        yield RiskTolerance(RISK_TOLERANCE, "risk", base, low, base * (1 + spread), limits, "nothing else changes")
 
 
 def _probabilities(model: Model, node: Node, kind: Kind, spread: float) -> Iterator[Parameter]:
@@ -220,7 +227,7 @@ def _accuracy(model: Model, node: Node, spread: float) -> Parameter:
     base, chance = (min(float((rows * right).sum(-1).mean()), 1.0) for rows in (table, tables.useless(table)))
     least = min(chance, base)
     step = spread * (min(base - least, 1 - base) if base < 1 else (1 - least) / 2)
-    rule = f"the chance of the right reading; all rows move together, from useless at {least:.3g} to perfect at 1"
+    rule = f"all rows move towards useless ({least:.3g}) or perfect (1)"
     label = f"accuracy({node.name})"
     return Accuracy(label, "accuracy", base, base - step, min(base + step, 1.0), (least, 1.0), rule, node.name)
 

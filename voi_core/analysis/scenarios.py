@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -88,6 +89,22 @@ def apply_scenario(model: Model, scenario: Scenario | str) -> Model:
     return varied.with_nodes(*(replace(varied[name], table=table) for name, table in noisy.items()))
 
 
+def save_scenario(model: Model, scenario: Scenario, replacing: str | None = None) -> Model:
+    """The model with a new scenario at the end, or in place of the one named `replacing`. It must be applicable."""
+    if scenario.name.strip().casefold() == BASE.casefold():
+        raise ModelError(f"'{BASE}' is the model itself. Give the scenario another name.")
+    apply_scenario(model, scenario)
+    if replacing is None:
+        return replace(model, scenarios=(*model.scenarios, scenario))
+    old = _named(model.scenarios, replacing)
+    return replace(model, scenarios=tuple(scenario if other is old else other for other in model.scenarios))
+
+
+def remove_scenario(model: Model, name: str) -> Model:
+    gone = _named(model.scenarios, name)
+    return replace(model, scenarios=tuple(other for other in model.scenarios if other is not gone))
+
+
 def compare_scenarios(
     model: Model,
     sensors: Iterable[str] | None = None,
@@ -109,13 +126,14 @@ def compare_scenarios(
         raise QuestionError(f"scenarios must be a list of names or Scenario objects, not {scenarios!r:.40}.")
     variations = [_checked(model, scenario) for scenario in (model.scenarios if scenarios is None else scenarios)]
     chosen, given = None if sensors is None else question.check(sensors), dict(evidence or {})
-    results = []
+    effort: dict[str, Any] = {"tolerance": tolerance, "time_limit": time_limit, "seed": seed}
+    results: list[ScenarioResult] = []
     for i, scenario in enumerate([Scenario(BASE), *variations]):
         result = ScenarioResult(scenario.name, differences(model, scenario, chosen or (), given))
         with stage(i / (len(variations) + 1), (i + 1) / (len(variations) + 1), scenario.name):
             try:
                 asked = ask(apply_scenario(model, scenario), before, findings := given | dict(scenario.evidence))
-                best = select(asked.model, budget, before=before, evidence=findings, **vars(options))
+                best = select(asked.model, budget, before=before, evidence=findings, **effort)
                 chosen = best.sensors if chosen is None else chosen
                 value = value_of(asked, chosen if scenario.sensors is None else scenario.sensors, options=options)
             except (ModelError, QuestionError) as error:
@@ -150,6 +168,19 @@ def differences(
     if scenario.sensors is not None:
         found.append(Difference("sensors", ", ".join(sensors) or "none", ", ".join(scenario.sensors) or "none"))
     return tuple(found)
+
+
+def without_difference(scenario: Scenario, position: int) -> Scenario:
+    """The scenario less one of its `differences`."""
+    places = count()
+    return replace(
+        scenario,
+        settings=tuple(setting for setting in scenario.settings if next(places) != position),
+        costs={name: cost for name, cost in scenario.costs.items() if next(places) != position},
+        reliability={name: share for name, share in scenario.reliability.items() if next(places) != position},
+        evidence={name: state for name, state in scenario.evidence.items() if next(places) != position},
+        sensors=None if next(places) == position else scenario.sensors,
+    )
 
 
 def setting_label(model: Model, setting: Setting) -> str:

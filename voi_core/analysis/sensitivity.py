@@ -240,9 +240,9 @@ def check_count(count: int, what: str, least: int, most: int) -> None:
 
 def _grid(parameter: Parameter, points: int, *, with_base: bool = False) -> list[float]:
     check_count(points, "points", 2, MAX_POINTS)
-    grid = np.linspace(parameter.low, parameter.high, points)
+    grid = (np.geomspace if parameter.kind == "risk" else np.linspace)(parameter.low, parameter.high, points)
     if with_base and parameter.low <= parameter.base <= parameter.high:
-        near = np.abs(grid - parameter.base) <= 1e-9 * (parameter.high - parameter.low)
+        near = np.abs(grid - parameter.base) <= 1e-9 * np.abs(np.gradient(grid))
         grid = np.append(grid[~near], parameter.base)
     return np.unique(grid).tolist()
 

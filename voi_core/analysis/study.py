@@ -33,12 +33,10 @@ Item = TypeVar("Item")
 GUARANTEES: tuple[Guarantee, ...] = get_args(Guarantee)
 MAX_VALUES = 2**24
 """Cases times sets in one analysis."""
-MAX_SECONDS = 3600
-"""An analysis expected to take longer is refused unless it has an executor."""
 
 _TIE = 1e-11
-_BATCH_CELLS = 2**19
-_SECONDS_PER_CELL = 2e-8
+_BATCH_CELLS = 2**22
+_SECONDS_PER_CELL = 4e-9
 
 
 @dataclass(frozen=True)
@@ -81,6 +79,7 @@ class Study:
     options: Options
     budget: float | None = None
     actual: Mapping[str, str] = field(default_factory=dict)
+    max_seconds: float = math.inf
 
     def only(self, sets: Iterable[Sensors]) -> Self:
         """The same study of fewer sets."""
@@ -111,7 +110,7 @@ class Study:
             rest = () if all(x == p.base for p, x in rest) else rest
             rows.append(distinct.setdefault(tuple((p.label, x) for p, x in rest), (len(distinct), rest))[0])
             costs.append(tuple((p, x) for p, x in point if p.kind == "cost"))
-        self.check_size(len(points), len(distinct), executor)
+        self.check_size(len(points), len(distinct))
         make = partial(cases_at, self.question.model, self.actual)
         outcomes = self.over(make, [point for _, point in distinct.values()], text, executor)
         return replace(outcomes[rows], cost=self._cost(make(costs)))
@@ -119,7 +118,7 @@ class Study:
     def over(
         self, make: Callable[[Sequence[Item]], Cases], items: Sequence[Item], text: str, executor: Executor | None
     ) -> Outcomes:
-        """The outcomes of the cases that `make` builds, one from each item. The pieces do not depend on the executor."""
+        """The outcomes of the cases that `make` builds, one from each item. No piece depends on the executor."""
         cells = max(
             [sum(node.table.size for node in self.question.model.nodes), *(t.largest for t, *_ in self._tables)]
         )
@@ -138,14 +137,14 @@ class Study:
         cells = sum(table.largest * (1 + math.log2(1 + len(columns)) / 4) for table, columns, _ in self._tables)
         return cells * _SECONDS_PER_CELL + (0 if self.quick else self._unchanged[1])
 
-    def check_size(self, cases: int, valued: int, executor: Executor | None) -> None:
+    def check_size(self, cases: int, valued: int) -> None:
         """Refuse at once a job of so many cases, of which `valued` differ in more than costs, if it is too large."""
         if cases * len(self.sets) > MAX_VALUES:
             raise TooLargeError(f"{cases:,} cases of {len(self.sets):,} sets are more than {MAX_VALUES:,} values.")
-        if executor is None and (seconds := valued * self.seconds) > MAX_SECONDS:
+        if (seconds := valued * self.seconds) > self.max_seconds:
             raise TooLargeError(
-                f"Valuing {valued:,} variations would take about {seconds / 3600:,.1f} hours; the limit is 1 hour. "
-                "Use fewer sensors, parameters or points, loosen the tolerance, or run it on a cluster."
+                f"Valuing {valued:,} variations would take about {seconds / 60:,.0f} min; the limit is "
+                f"{self.max_seconds / 60:.3g} min. Use fewer sensors, parameters or points, or run it on a cluster."
             )
 
     @cached_property

@@ -4,9 +4,9 @@ For a cover C of sensors and what the decision knows anyway, K, one elimination 
 
     score[d, k, c, case] = P(k, c, evidence) · E[utility | d, k, c, evidence]
 
-A subset of C is valued by summing the other sensors out, taking the best action for each reading and adding up. Only the
-tables that vary carry the batch axis, so whatever they do not touch is computed once for all the cases. With a risk
-tolerance R the utility is -exp(-total / R), a product of one factor for each utility node.
+A subset of C is valued by summing the other sensors out, taking the best action for each reading and adding up. Only
+the tables that vary carry the batch axis, so whatever they do not touch is computed once for all the cases. With a
+risk tolerance R the utility is -exp(-total / R), a product of one factor for each utility node.
 """
 
 import math
@@ -104,25 +104,30 @@ class Table:
         return np.broadcast_to(table, (*self.shape, table.shape[-1]))
 
     def totals(self, weighing: Weighing, reads: list[list[bool]]) -> Array:
-        """For each set, the sum of the best scores. `reads[set][i]` says whether the set has the cover's i-th sensor."""
+        """For each set, the sum of the best scores. `reads[set][i]` says whether it has the cover's i-th sensor."""
         scores = self.scores(weighing)
-        actions, batch = len(scores), scores.shape[-1]
-        sizes = self.shape[len(self.shape) - len(self.cover) :]
-        totals = np.empty((len(reads), batch))
+        batch, sizes = scores.shape[-1], self.shape[len(self.shape) - len(self.cover) :]
+        totals, floor = np.zeros((len(reads), batch)), -np.inf
+        if weighing.risk is None and len(reads) > 1 and len(scores) > 1:
+            # Measured from the first action, there is one action fewer to carry along.
+            totals += scores[0].reshape(-1, batch).sum(0)
+            scores, floor = np.subtract(scores[1:], scores[0], order="C"), 0.0
+        ones = np.ones(scores[0].size // batch)
 
         def visit(table: Array, depth: int, members: list[int]) -> None:
             """`table` is [action, readings kept so far, readings still to be kept or summed out and the case]."""
             if depth == len(sizes):
-                best = table.max(0)
-                totals[members] = np.ones(len(best)) @ best
+                totals[members[0]] += ones[: table.shape[1]] @ table.max(0, initial=floor)
+                totals[members[1:]] = totals[members[0]]
                 return
+            split = table.reshape(len(table), table.shape[1], sizes[depth], -1)
             if keeping := [i for i in members if reads[i][depth]]:
-                visit(table.reshape(actions, table.shape[1] * sizes[depth], -1), depth + 1, keeping)
+                visit(split.reshape(len(table), -1, split.shape[-1]), depth + 1, keeping)
             if len(keeping) < len(members):
-                summed = table.reshape(actions, table.shape[1], sizes[depth], -1).sum(2)
-                visit(summed, depth + 1, [i for i in members if not reads[i][depth]])
+                visit(ones[: sizes[depth]] @ split, depth + 1, [i for i in members if not reads[i][depth]])
 
-        visit(scores.reshape(actions, -1, math.prod(sizes) * batch), 0, list(range(len(reads))))
+        if reads:
+            visit(scores.reshape(len(scores), -1, math.prod(sizes) * batch), 0, list(range(len(reads))))
         return totals
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Unpack
 import numpy as np
 
 from voi_core.analysis.cases import Cases
-from voi_core.analysis.contenders import Basis, Settings, question_of, set_up
+from voi_core.analysis.contenders import Basis, Settings, options_of, question_of, set_up
 from voi_core.analysis.parameters import SPREAD, Parameter, parameters, resolve
 from voi_core.analysis.sensitivity import check_count
 from voi_core.analysis.study import Sensors
@@ -19,7 +19,6 @@ from voi_core.errors import QuestionError
 from voi_core.model.diagram import Model
 from voi_core.model.parts import Array, number
 from voi_core.progress import stage
-from voi_core.value.result import Options
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -77,8 +76,8 @@ class Uncertainty:
     """`values` and `nets` are those of `basis.sensors` in each draw, and `value` and `net` in the model as it is.
 
     `interval` holds the middle 95% of the values, and `pays` is the share of draws with a net value above 0.
-    `contenders` are the sets that ever win and the one under study, by highest mean net value. `actions` gives how often
-    each action is the best without sensors. `from_counts` are the nodes whose uncertainty came from their counts.
+    `contenders` are the sets that ever win and the one under study, by highest mean net value. `actions` gives how
+    often each is the best without sensors. `from_counts` are the nodes whose uncertainty came from their counts.
     """
 
     basis: Basis
@@ -120,12 +119,12 @@ def uncertainty(
     """
     question_of(model, settings)
     check_count(draws, "draws", 2, MAX_DRAWS)
-    sampler = make_sampler(model, sample_size, spread, ranges, settings.get("seed", 0))
+    sampler = make_sampler(model, sample_size, spread, ranges, options_of(settings).seed)
     with stage(0, 0.1):
         study, basis = set_up(model, sensors, [], sampler(range(_SCOUTED)), settings)
-    study.check_size(draws, draws, executor := settings.get("executor"))
+    study.check_size(draws, draws)
     with stage(0.1, 1):
-        outcomes = study.over(sampler, range(draws), "Valuing the draws", executor)
+        outcomes = study.over(sampler, range(draws), "Valuing the draws", settings.get("executor"))
     column, now = study.sets.index(basis.sensors), study.at([()], "Valuing the model as it is")
     winners = study.winners(outcomes)
     if not (possible := winners >= 0).any():
@@ -182,4 +181,4 @@ def make_sampler(
         if parameter.kind not in ("utility", "cost", "risk"):
             raise QuestionError(f"{parameter.label} takes a sample size, not a range.")
         ranged[parameter.label] = parameter
-    return Sampler(model, weights, list(ranged.values()), Options(seed=seed).seed)
+    return Sampler(model, weights, list(ranged.values()), seed)

@@ -1,0 +1,1 @@
+"""What the what-if pages, their commands and the report share: sentences, tables and controls."""
