@@ -45,9 +45,9 @@ def answer(sentence: str) -> None:
     st.html(f'<p class="voi-answer">{html.escape(sentence)}</p>')
 
 
-def metrics(values: Mapping[str, float | str]) -> None:
-    """A row of headline figures. Numbers get the model's unit, and a label that holds a term gets its meaning."""
-    unit = state.workspace().model.unit
+def metrics(values: Mapping[str, float | str], unit: str | None = None) -> None:
+    """A row of headline figures. Numbers get the open model's unit, and a label with a term gets its meaning."""
+    unit = state.workspace().model.unit if unit is None else unit
     with st.container(horizontal=True):
         for label, value in values.items():
             terms = (term for term in sorted(TERMS, key=len, reverse=True) if term.lower() in label.lower())

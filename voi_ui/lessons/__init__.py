@@ -1,0 +1,1 @@
+"""The lessons of the Learn page: `models` builds what they experiment on, and `course` shows them."""
