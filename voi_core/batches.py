@@ -1,17 +1,26 @@
 """Independent pieces of work, run here or on any `concurrent.futures.Executor` with the same results."""
 
+import os
+import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor, wait
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from voi_core.progress import report, stage
+from voi_core.errors import Cancelled
+from voi_core.progress import report, stage, watching
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+WORTH_SHARING = 0.012
+"""Seconds of work below which a second core costs more than it saves."""
+_MOST_CORES = 4
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
 
 def run_pieces(
-    work: Callable[[Piece], Result], pieces: Sequence[Piece], text: str, executor: Executor | None = None
+    work: Callable[[Piece], Result], pieces: Sequence[Piece], text: str, executor: "Executor | None" = None
 ) -> list[Result]:
     """`work` of each piece, in order, with progress. For other processes, `work` and the pieces must pickle."""
     if executor is None:
@@ -20,6 +29,8 @@ def run_pieces(
             with stage(i / len(pieces), (i + 1) / len(pieces), text):
                 results.append(work(piece))
         return results
+    from concurrent.futures import wait
+
     futures = [executor.submit(work, piece) for piece in pieces]
     try:
         for i, future in enumerate(futures):
@@ -31,3 +42,27 @@ def run_pieces(
     finally:
         for future in futures:
             future.cancel()
+
+
+def on_cores(work: Callable[[Piece], Result], pieces: Sequence[Piece], seconds: float, text: str) -> list[Result]:
+    """`run_pieces` on this machine's cores, for NumPy work that takes about `seconds` in all."""
+    cores = min(os.cpu_count() or 1, _MOST_CORES, len(pieces))
+    if cores < 2 or seconds < WORTH_SHARING:
+        return run_pieces(work, pieces, text)
+    from concurrent.futures import ThreadPoolExecutor
+
+    stopped = threading.Event()
+
+    def check(fraction: float, text: str) -> None:
+        if stopped.is_set():
+            raise Cancelled
+
+    def watched(piece: Piece) -> Result:
+        with watching(check):
+            return work(piece)
+
+    with ThreadPoolExecutor(cores) as pool:
+        try:
+            return run_pieces(watched, pieces, text, pool)
+        finally:
+            stopped.set()

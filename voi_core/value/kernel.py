@@ -6,11 +6,13 @@
 """
 
 import math
+import threading
+from functools import partial
 
 import numpy as np
 
+from voi_core.batches import WORTH_SHARING, on_cores
 from voi_core.model.parts import Array
-from voi_core.progress import report
 
 _BLOCK = 2**15
 """Pairs scored at once: two such blocks stay in a core's cache."""
@@ -29,15 +31,13 @@ def gains(weights: Array, a: Array, b: Array) -> Array:
         return np.zeros(a.shape[1])
     if len(weights) == 2 and b.shape[1] > 16:
         return _searched(rivals, a, b)
-    tiles = _Tiles(rivals, b) if _prunes(*rivals.shape, a.shape[1], b.shape[1]) else None
-    step = min(_CHUNK, max(64, 2**27 // b.shape[1])) if tiles is None else _CHUNK
-    parts = []
-    for start in range(0, a.shape[1], step):
-        part = np.ascontiguousarray(a[:, start : start + step])
-        done = (start / a.shape[1], (start + part.shape[1]) / a.shape[1])
-        report(done[0], "Exact value")
-        parts.append(_scored(rivals, part, b) if tiles is None else tiles.gains(part, done))
-    return np.concatenate(parts)
+    every, pruned = _times(*rivals.shape, a.shape[1], b.shape[1])
+    work = _Tiles(rivals, b).gains if pruned < every else partial(_scored, rivals, b=b)
+    if every < WORTH_SHARING:
+        return work(a)
+    pieces = max(2 * math.ceil(min(every, pruned) / 0.4), math.ceil(a.shape[1] / _CHUNK))
+    parts = np.array_split(a, min(pieces, math.ceil(a.shape[1] / (2048 if pruned < every else 64))), axis=1)
+    return np.concatenate(on_cores(work, list(map(np.ascontiguousarray, parts)), min(every, pruned), "Exact value"))
 
 
 def seconds(rows: int, actions: int, a: int, b: int) -> float:
@@ -46,11 +46,16 @@ def seconds(rows: int, actions: int, a: int, b: int) -> float:
         return math.inf
     rivals = max(actions - 1, 1)
     if rows == 2 and b > 16:
-        return 1e-4 + 1.2e-7 * b + 4e-8 * (2 + rivals) * a
-    every_pair = a * b * rivals * (5e-10 + 4e-11 * rows) + 2e-9 * rows * rivals * (a + b)
-    if not _prunes(rows, rivals, a, b):
-        return 3e-5 + every_pair
-    return every_pair * min(1, 3 * (_TILE / b) ** (1 / (rows - 1))) + b * (5e-7 + 3e-7 * math.ceil(a / _CHUNK))
+        return 1e-4 + 1e-7 * b + 3e-8 * (1 + rivals) * a
+    return min(_times(rows, rivals, a, b))
+
+
+def _times(rows: int, rivals: int, a: int, b: int) -> tuple[float, float]:
+    """The seconds to score every pair, and to score only those in the tiles that a boundary crosses."""
+    every = 3e-5 + a * b * rivals * (5e-10 + 3e-11 * rows) + 2e-9 * rows * rivals * (a + b)
+    if not 2 < rows <= _PRUNED_ROWS or rivals >= _PRUNED_ACTIONS or b < 8 * _TILE:
+        return every, math.inf
+    return every, every * 2.5 * (_TILE / b) ** (1 / (rows - 1)) + 5e-7 * b * (1 + math.ceil(a / 4096))
 
 
 def contenders(weights: Array) -> Array:
@@ -82,31 +87,33 @@ def tile_order(points: Array, halvings: int) -> np.ndarray:
     return order
 
 
-def _prunes(rows: int, rivals: int, a: int, b: int) -> bool:
-    return 2 < rows <= _PRUNED_ROWS and rivals < _PRUNED_ACTIONS and b >= 8 * _TILE and a >= 256
+class _Workspace(threading.local):
+    """Three blocks for each thread, the last all zeros. Starting on a cache line halves the time of a maximum."""
+
+    def __init__(self) -> None:
+        memory = np.zeros(3 * _BLOCK + 8)
+        self.blocks = memory[-memory.ctypes.data % 64 // 8 :][: 3 * _BLOCK].reshape(3, -1)
+        self.ones = np.ones(_BLOCK)
+
+
+_workspace = _Workspace()
 
 
 def _scored(rivals: Array, a: Array, b: Array) -> Array:
     """Score every pair, a block at a time."""
-    if a.shape[1] < b.shape[1] < _BLOCK:
-        height, width = max(1, _BLOCK // b.shape[1]), b.shape[1]
-    else:
-        height = min(a.shape[1], max(_BLOCK // b.shape[1], 16))
-        width = min(b.shape[1], _BLOCK // height)
-    result = np.zeros(a.shape[1])
-    left = np.ascontiguousarray(a.T)
-    best, other = np.empty((2, height * width))
-    zeros, ones = np.zeros(height * width), np.ones(width)
-    for j in range(0, b.shape[1], width):
-        first, *rest = rivals.T[:, :, None] * b[:, j : j + width]
-        for i in range(0, len(left), height):
-            rows = left[i : i + height]
-            shape = (len(rows), first.shape[1])
-            top, score, zero = (buffer[: shape[0] * shape[1]].reshape(shape) for buffer in (best, other, zeros))
-            np.maximum(np.matmul(rows, first, out=top), zero, out=top)
-            for right in rest:
-                np.maximum(top, np.matmul(rows, right, out=score), out=top)
-            result[i : i + height] += top @ ones[: shape[1]]
+    width = min(a.shape[1], max(_BLOCK // b.shape[1] // 8 * 8, 256))
+    height = min(b.shape[1], _BLOCK // width)
+    result, blocks = np.zeros(a.shape[1]), _workspace.blocks
+    for j in range(0, b.shape[1], height):
+        first, *rest = (rivals.T[:, :, None] * b[:, j : j + height]).swapaxes(1, 2)
+        ones = _workspace.ones[: len(first)]
+        for i in range(0, a.shape[1], width):
+            columns = a[:, i : i + width]
+            top, score, zero = blocks[:, : len(first) * columns.shape[1]].reshape(3, len(first), -1)
+            np.maximum(np.matmul(first, columns, out=top), zero, out=top)
+            for rival in rest:
+                np.maximum(top, np.matmul(rival, columns, out=score), out=top)
+            result[i : i + width] += ones @ top
     return result
 
 
@@ -175,13 +182,11 @@ class _Tiles:
         leads = self.weights.T[:, None] - self.weights.T[None]
         self.leads = leads[~np.eye(actions, dtype=bool)].reshape(actions, actions - 1, -1)
 
-    def gains(self, a: Array, done: tuple[float, float], first: int = 0, halvings: int | None = None) -> Array:
+    def gains(self, a: Array, first: int = 0, halvings: int | None = None) -> Array:
         """The gains against the 2**halvings leaves from `first` on."""
         halvings = self.halvings if halvings is None else halvings
         if not halvings:
             return _scored(self.rivals, a, self.b[:, first])
-        if halvings > _FAN:
-            report(done[0] + (done[1] - done[0]) * first / 2**self.halvings, "Exact value")
         rest = (halvings - 1) // _FAN * _FAN
         span, shape = slice(first, first + (1 << halvings)), (len(a), -1, 1 << rest)
         low = self.low[:, span].reshape(shape).min(2).T[:, None, None]
@@ -193,5 +198,5 @@ class _Tiles:
             wins = (least[box].reshape(-1, len(a)) @ a > 0).reshape(*self.leads.shape[:2], -1).all(1)
             result += np.einsum("di,di->i", worth[box, 1:] @ a, wins[1:])
             if len(undecided := np.flatnonzero(~wins.any(0))):
-                result[undecided] += self.gains(a.take(undecided, 1), done, first + (box << rest), rest)
+                result[undecided] += self.gains(a.take(undecided, 1), first + (box << rest), rest)
         return result

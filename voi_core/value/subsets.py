@@ -11,8 +11,8 @@ from functools import cached_property
 
 import numpy as np
 
+from voi_core.batches import on_cores
 from voi_core.model.parts import Array
-from voi_core.progress import stage
 from voi_core.value import kernel
 from voi_core.value.exact import ExactPlan, plan_exact
 from voi_core.value.problem import Problem
@@ -61,13 +61,12 @@ class SubsetPlan:
                 held = np.concatenate([held.sum(axis, keepdims=True), held], axis)
         choices = [[True] if name in known else [False, True] for name in self._axes[0]]
         visits, rows = list(itertools.product(*choices)), len(weights)
-        found = np.empty((len(visits), *held.shape[1:]))
-        for i, read in enumerate(visits):
+
+        def visit(read: tuple[bool, ...]) -> Array:
             table = visited.sum(tuple(axis for axis, on in enumerate(read, 1) if not on))
-            with stage(i / len(visits), (i + 1) / len(visits), "Exact values of all subsets"):
-                found[i] = kernel.gains(weights, held.reshape(rows, -1), table.reshape(rows, -1)).reshape(
-                    held.shape[1:]
-                )
+            return kernel.gains(weights, held.reshape(rows, -1), table.reshape(rows, -1)).reshape(held.shape[1:])
+
+        found = np.array(on_cores(visit, visits, self.seconds, "Exact values of all subsets"))
         for axis, name in enumerate(self._axes[1], 1):
             unread, read_states = np.split(found, [0 if name in known else 1], axis)
             found = np.concatenate([unread, read_states.sum(axis, keepdims=True)], axis)
