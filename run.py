@@ -25,7 +25,8 @@ def set_up(extras: str) -> None:
         return
     print(f"Installing VOI Studio into {VENV}. This takes a minute or two, once.", file=sys.stderr)
     install = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--editable", f".{extras}"]
-    for step in ([sys.executable, "-m", "venv", VENV], install):
+    compile_all = [PYTHON, "-m", "compileall", "-q", "voi_core", "voi_ui"]
+    for step in ([sys.executable, "-m", "venv", VENV], install, compile_all):
         if subprocess.call(step, cwd=ROOT, stdout=sys.stderr):
             sys.exit("The set-up failed; the lines above say why.")
     for done in (stamp, VENV / "installed"):

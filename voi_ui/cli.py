@@ -1,5 +1,6 @@
 """The `voi` command. A subcommand's module is imported only when it is used."""
 
+import gc
 import importlib
 from importlib.util import find_spec
 from typing import Any
@@ -31,7 +32,14 @@ class _Voi(click.Group):
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
         module = "voi_ui.launcher" if name == "open" else f"voi_ui.commands.{name}"
-        return importlib.import_module(module).command if name in COMMANDS and find_spec(module) else None
+        if name not in COMMANDS or not find_spec(module):
+            return None
+        # Imports make no garbage, and searching them for some, now and at exit, is a fifth of a short command's time.
+        gc.disable()
+        command = importlib.import_module(module).command
+        gc.freeze()
+        gc.enable()
+        return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Without a subcommand, the dashboard. Two words in a row can only be a mistyped subcommand."""

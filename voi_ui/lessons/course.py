@@ -66,7 +66,7 @@ def _diagnose() -> Model:
     left, right = st.columns(2, gap="medium")
     with left:
         model = models.diagnosis(_share("Chance of infection", 5, 40, 15))
-        tests = st.pills("Tests to read", model.sensors, selection_mode="multi", default=["Ultrasound"])
+        tests = st.pills("Tests to read", model.sensors, selection_mode="multi", wrap=True, default=["Ultrasound"])
         alone = sum(value_of_information(model, [test]).value for test in tests)
         together = value_of_information(model, tests)
         widgets.metrics({"Each alone, added up": alone, "VOI together": together.value}, model.unit)
@@ -85,7 +85,7 @@ def _warn() -> Model:
     left, right = st.columns([2, 3], gap="medium")
     with left:
         model = models.beach(st.slider("Extra cost of posting warnings (k€)", 0, 40, 0))
-        sensors = st.pills("Sensors to read", model.sensors[2:], selection_mode="multi", default=["O5"])
+        sensors = st.pills("Sensors to read", model.sensors[2:], selection_mode="multi", wrap=True, default=["O5"])
         found, landed = boundaries(model), landings(model, sensors)
         value = value_of_information(model, sensors).value
         widgets.metrics({"Readings that cross": percent(landed.change, 2), "VOI": value}, model.unit)
@@ -104,7 +104,7 @@ def _group() -> Model:
     found = grouping(ask(model, evidence={"Algae": "high"} if known else None), None)
     readings = {"Readings, all at once": found.joint_readings, "Readings, by group": found.grouped_readings}
     widgets.metrics({"Groups": str(len(found.groups))} | {label: count(many) for label, many in readings.items()})
-    diagram(model, key="lesson", colours=group_colours(found.groups), marked=["Algae"] * known, height=380)
+    diagram(model, key="lake", colours=group_colours(found.groups), marked=["Algae"] * known, height=380)
     st.caption("The groups: " + " | ".join(map(", ".join, found.groups)))
     return model
 
@@ -142,7 +142,7 @@ LESSONS = {
     ),
     "myopic": Lesson(
         "One test at a time",
-        "A patient may need surgery, and waiting looks best. The **myopic** rule buys a test only if it pays on its own. "
+        "A patient may need surgery, and waiting looks best. The **myopic** rule buys only a test that pays alone. "
         "But values do not add: tests too weak to change the decision alone can change it together.",
         _diagnose,
         "choose",
