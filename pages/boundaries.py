@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from voi_core.value.boundaries import Boundaries, Region, Section, boundaries
-from voi_core.value.landings import NEAR, Landings, approximate_actions, landings
+from voi_core.value.landings import NEAR, Landings, landings
 from voi_ui import jobs, state, widgets
 from voi_ui.figures import boundaries as figures
 from voi_ui.glossary import TERMS
@@ -39,8 +39,10 @@ def standing(found: Boundaries, region: Region) -> str:
     if len(found.states) == 2:
         low, high = found.thresholds[region.action]
         return f"Best while the probability of “{found.states[0]}” is from {percent(low, 4)} to {percent(high, 4)}."
+    if region.belief.max() == 1:
+        return f"Best when “{found.states[region.belief.argmax()]}” is likely enough."
     held = [f"“{found.states[t]}” {percent(p, 2)}" for t, p in enumerate(region.belief) if p]
-    return f"Best at, for example, {names(held, 5)}."
+    return f"Best only in doubt, for example at {names(held, 5)}."
 
 
 def source(landed: Landings) -> str:
@@ -56,10 +58,8 @@ def two_states(found: Boundaries, landed: Landings | None) -> None:
     if landed:
         with right:
             st.markdown("**Where the readings land**", help=f"{TERMS['Log odds']} {TERMS['CLT']}")
-            spread = jobs.run("Binning the readings", Landings.spread, landed, figures.threshold_odds(found))
-            if spread:
-                widgets.chart(figures.log_odds_spread(found, spread), "log odds")
-                st.caption(f"Bars count {source(landed)}. The dotted line is the prior; solid ones are thresholds.")
+            widgets.chart(figures.log_odds_spread(found, landed.spread(figures.threshold_odds(found))), "log odds")
+            st.caption(f"Bars count {source(landed)}. The dotted line is the prior; solid ones are thresholds.")
 
 
 def pick_slice(found: Boundaries) -> Section:
@@ -97,9 +97,8 @@ def actions_taken(landed: Landings) -> None:
     st.subheader("Which action follows, in each true state", anchor=False)
     widgets.chart(figures.action_bars(problem, taken), "action probabilities")
     with st.expander("As a table, beside the normal approximation", icon=":material/table:"):
-        approximate = jobs.run("Approximating", approximate_actions, landed) or {}
         cells = pd.MultiIndex.from_product([problem.labels, problem.actions], names=["True state", "Action"])
-        columns = {"exact" if landed.exact else "sampled": taken} | approximate
+        columns = {"exact" if landed.exact else "sampled": taken} | landed.approximate
         table = pd.DataFrame({method: shares.ravel() for method, shares in columns.items()}, cells).reset_index()
         widgets.table(table, "action probabilities")
 

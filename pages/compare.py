@@ -11,6 +11,7 @@ from voi_core.analysis.comparison import Comparison, compare_methods
 from voi_core.model.diagram import count
 from voi_core.value.result import Options, Value
 from voi_ui import jobs, state, widgets
+from voi_ui.accuracy import error_table, pick_measure
 from voi_ui.figures import comparison as figures
 from voi_ui.glossary import TERMS
 from voi_ui.text import amount, counted, md, names, number, percent
@@ -72,18 +73,19 @@ def verdict(value: Value) -> str:
 def one_set(found: Comparison) -> None:
     if best := found.reference or found.values.get("auto"):
         widgets.answer(verdict(best))
-        widgets.metrics({"VOI": money(best.value, DIGITS), "Cost": best.cost, "Net value": best.net, "EVPI": best.evpi})
+        half = (best.upper - best.lower) / 2
+        shown = f"{number(best.value, 5)} ± {money(half, 2)}" if half else money(best.value, DIGITS)
+        widgets.metrics({"VOI": shown, "Cost": best.cost, "Net value": best.net, "EVPI": best.evpi})
         st.caption(md(" ".join(["Values are gains over the best plan without these sensors.", *best.notices])))
     if auto := found.values.get("auto"):
-        st.markdown(f"**Auto chose {md(auto.method)}.** {md(auto.reason)}")
+        st.markdown(f"**What auto chose, and why:** {md(auto.reason or auto.method)}")
     method_table(found)
     for method in found.values:
-        if (flags := found.flags(method)) and found.values[method].guarantee == "none":
+        if flags := found.flags(method):
             off = found.relative_error(method)
-            by = "" if math.isnan(off) else f" It is {percent(abs(off), 2)} too {'high' if off > 0 else 'low'}."
-            st.markdown(
-                f":orange[:material/warning:] **{md(method)}** lies {md(names(flags))}.{md(by)}", help=TERMS["CLT"]
-            )
+            side = f"{'above' if off > 0 else 'below'} the {best and best.method} value"
+            by = "" if math.isnan(off) else f" It is {percent(abs(off), 2)} {side}."
+            flag(method, f"is {names(flags)}.{by}")
     refusals(found.refusals)
 
 
@@ -113,6 +115,11 @@ def method_table(found: Comparison) -> None:
     }
     st.dataframe(frame, hide_index=True, column_order=list(columns), column_config=columns, placeholder="")
     widgets.download_csv(found.to_frame(), "methods")
+
+
+def flag(method: str, fault: str) -> None:
+    about = TERMS["CLT" if method.startswith("clt") else "Guarantee"]
+    st.markdown(f":orange[:material/warning:] **{md(method)}** {md(fault)}", help=about)
 
 
 def refusals(reasons: dict[str, str]) -> None:
@@ -148,9 +155,8 @@ def subsets_verdict(found: SubsetComparison, sensors: Sequence[str]) -> str:
         f"all {sets:,} subsets" if sets == 2 ** len(sensors) else f"{sets:,} of the {count(2 ** len(sensors))} subsets"
     )
     best = found.reference.loc[found.reference["net"].idxmax()]
-    sentence = (
-        f"Of {scope}, {names(best['sensors'], 5, 'reading nothing')} has the highest net value, {money(best['net'])}."
-    )
+    winner = names(best["sensors"], 8, "no sensor")
+    sentence = f"Of {scope}, the highest net value is {money(best['net'])}, from {winner}."
     overall = summarise(found.trials, ["method"]).dropna()
     errors = [f"{row.method} is off by {percent(row.mean_error, 2)}" for row in overall.itertuples()]
     return sentence + (f" On average, {names(errors)}." if errors else "")
@@ -161,9 +167,7 @@ def many_sets(found: SubsetComparison, sensors: Sequence[str]) -> None:
     refusals(found.refusals)
     for method, outside in found.trials.groupby("method")["out_of_range"].sum().items():
         if outside:
-            st.markdown(
-                f":orange[:material/warning:] **{md(method)}** lies below 0 or above EVPI on {counted(outside, 'set')}."
-            )
+            flag(str(method), f"is below 0 or above EVPI on {counted(outside, 'set')}.")
     if not found.exact:
         widest = (found.reference["upper"] - found.reference["lower"]).max() / 2
         st.caption(md(f"Errors are against auto, whose intervals reach ±{number(widest, 2)}."))
@@ -184,14 +188,9 @@ def many_sets(found: SubsetComparison, sensors: Sequence[str]) -> None:
 
 @st.fragment
 def error_chart(found: SubsetComparison) -> None:
-    measures = {"Mean": "mean_error", "Median": "median_error", "Share of EVPI": "evpi_error"}
-    place = st.container()
-    about = "Relative errors leave out the sets that are worth 0, and swell on those that are worth little."
-    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="right"):
-        shown = st.segmented_control("Error", measures, default="Mean", required=True, label_visibility="collapsed")
-        st.caption("", help=about, width="content")
+    place, measure = st.container(), pick_measure()
     with place:
-        widgets.chart(figures.by_size(found.by_size, measures[shown]).update_layout(height=310), "error by size")
+        widgets.chart(figures.by_size(found.by_size, measure).update_layout(height=290), "error by size")
 
 
 def subset_tables(found: SubsetComparison) -> None:
@@ -204,10 +203,7 @@ def subset_tables(found: SubsetComparison) -> None:
         widths = {"sensors": st.column_config.TextColumn(width=330)}
         widgets.table(table, "subsets", column_order=shown, column_config=formats | widths)
     with sizes:
-        shares = dict.fromkeys(
-            ["mean_error", "median_error", "evpi_error"], st.column_config.NumberColumn(format="percent")
-        )
-        widgets.table(found.by_size, "errors by size", column_config=shares, placeholder="")
+        error_table(found.by_size, "errors by size")
 
 
 def show() -> None:

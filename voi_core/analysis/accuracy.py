@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import cycle, islice
 from typing import TypeVar
 
 import numpy as np
@@ -97,8 +98,9 @@ def compare_subsets(
                 sweeps[method] = sweep_of(question, names, method, sizes, sample, options)
             except (QuestionError, TooLargeError) as error:
                 refusals[method] = str(error)
+    timed = ["exact", *sweeps] if (reference["guarantee"] == "exact").all() else ["exact", "auto", *sweeps]
     with stage(1 - step, 1, "timing single sets"):
-        times = _times(question, list(reference["sensors"]), checked(["exact", *sweeps]), options)
+        times = _times(question, list(reference["sensors"]), checked(timed), options)
     return SubsetComparison(reference, sweeps, refusals, times)
 
 
@@ -155,7 +157,7 @@ def _median_time(question: Question, sets: Sequence[tuple[str, ...]], method: st
     """Infinite if the method refuses. Each call gets a question that remembers no earlier answer."""
     seconds: list[float] = []
     try:
-        for chosen in sets:
+        for chosen in islice(cycle(sets), TIMED_SETS):
             if sum(seconds) < SLOW_SECONDS / 10:
                 seconds.append(timed_value(replace(question), chosen, method, options).seconds)
     except (QuestionError, TooLargeError):

@@ -58,14 +58,16 @@ class Comparison:
         own = self.values[method]
         slack = ROUND_OFF * own.evpi
         flags = ["below 0"] if own.value < -slack else ["above EVPI"] if own.value > own.evpi + slack else []
-        for name, other in self.values.items():
-            apart = own.upper < other.lower - slack or own.lower > other.upper + slack
-            if not apart or (name == "auto" and other.method in self.values):
-                continue
-            if own.guarantee == "none" and other.guarantee in ("certified", "statistical"):
-                flags.append(f"outside the {name} interval")
-            elif own.guarantee == "statistical" and other.guarantee in ("exact", "certified"):
-                return [*flags, "a miss, as 1 in 20 such intervals are"]
+        apart = {
+            other.method: other.guarantee
+            for other in self.values.values()
+            if own.upper < other.lower - slack or own.lower > other.upper + slack
+        }
+        missed = [name for name, guarantee in apart.items() if guarantee in ("certified", "statistical")]
+        if own.guarantee == "none" and missed:
+            flags.append(f"outside the {' and '.join(sorted(missed))} interval{'s' * (len(missed) > 1)}")
+        if own.guarantee == "statistical" and {"exact", "certified"} & set(apart.values()):
+            flags.append("a miss, as 1 in 20 such intervals may be")
         return flags
 
     def to_frame(self) -> "pd.DataFrame":

@@ -57,7 +57,8 @@ class Landings:
     """Reading i has the chance `likelihood[t, i]` under state t and leads to `beliefs[:, i]` and to `actions[i]`.
 
     Unless they are `exact`, the readings are seeded draws, each counted under the state that it was drawn from. What
-    the decision sees anyway is part of every reading.
+    the decision sees anyway is part of every reading. Where the CLT methods apply, `approximate` has their
+    p(action | t), and for two states `normal` has their curves, as in `Spread`.
     """
 
     problem: Problem
@@ -66,6 +67,8 @@ class Landings:
     beliefs: Array
     actions: np.ndarray
     exact: bool
+    approximate: dict[str, Array]
+    normal: Array | None
 
     @property
     def chances(self) -> Array:
@@ -82,11 +85,11 @@ class Landings:
         """The probability that the readings lead to another action than the best one on the prior."""
         return float(self.chances[self.actions != self.problem.best].sum())
 
-    def spread(self, include: Iterable[float] = (), bins: int = 60) -> Spread:
+    def spread(self, include: Iterable[float] = (), bins: int = 40) -> Spread:
         """The distribution of the log odds. The bins cover all but its far tails, and the points in `include`."""
         if len(self.beliefs) != 2:
             raise QuestionError(f"Log odds need a hypothesis of two states; this one has {len(self.beliefs)}.")
-        open_, normal = self.beliefs.min(0) > 0, self._normal()
+        open_, normal = self.beliefs.min(0) > 0, self.normal
         odds, likelihood = log_odds(self.beliefs[:, open_]), self.likelihood[:, open_]
         ends = [*include, float(log_odds(self.problem.prior))]
         if len(odds):
@@ -109,14 +112,6 @@ class Landings:
         centres = np.column_stack([np.bincount(merged, chances * column) for column in places.T])
         return Cloud(normalised(centres), np.bincount(merged, chances), actions[first])
 
-    def _normal(self) -> Array | None:
-        with suppress(TooLargeError):
-            for part in log_odds_normals(self.problem, self.problem.seen(self.sensors)):
-                if len(part.rows) == 2:
-                    mean = part.mean[0, :, 0] + log_odds(self.problem.prior)
-                    return np.column_stack([part.mass[0], mean, np.sqrt(part.covariance[0, :, 0, 0])])
-        return None
-
 
 def landings(
     model: Model, sensors: Iterable[str] | None, *, before: str | None = None, evidence: Evidence = None, seed: int = 0
@@ -134,15 +129,26 @@ def landings(
     else:
         draws = draw(problem, chosen, min(DRAWS, LISTED // states), seed)
         likelihood, beliefs = normalised(draws.rows == np.arange(states)[:, None]), draws.posterior
-    return Landings(problem, chosen, likelihood, beliefs, best_actions(problem, beliefs), exact)
+    actions, seen = best_actions(problem, beliefs), problem.seen(chosen)
+    clt = _approximate(problem, seen), _normal(problem, seen)
+    return Landings(problem, chosen, likelihood, beliefs, actions, exact, *clt)
 
 
-def approximate_actions(landed: Landings) -> dict[str, Array]:
-    """p(action | t) as the CLT methods have it, where they apply. With two states they are the same."""
-    methods = ("clt", "clt-joint") if len(landed.beliefs) > 2 else ("clt",)
+def _approximate(problem: Problem, seen: tuple[str, ...]) -> dict[str, Array]:
+    """With two states the CLT methods are the same."""
+    methods = ("clt", "clt-joint") if len(problem.prior) > 2 else ("clt",)
     with suppress(TooLargeError):
-        return {method: action_probabilities(landed.problem, landed.sensors, method) for method in methods}
+        return {method: action_probabilities(problem, seen, method) for method in methods}
     return {}
+
+
+def _normal(problem: Problem, seen: tuple[str, ...]) -> Array | None:
+    with suppress(TooLargeError):
+        for part in log_odds_normals(problem, seen) if len(problem.prior) == 2 else ():
+            if len(part.rows) == 2:
+                mean = part.mean[0, :, 0] + log_odds(problem.prior)
+                return np.column_stack([part.mass[0], mean, np.sqrt(part.covariance[0, :, 0, 0])])
+    return None
 
 
 def log_odds(beliefs: Array) -> Array:

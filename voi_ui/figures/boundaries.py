@@ -37,8 +37,8 @@ def utility_lines(found: Boundaries, unit: str) -> go.Figure:
             thick = thin | {"width": 5}
             drawn.add_scatter(x=grid[best], y=line[best], line=thick, showlegend=False, hoverinfo="skip", **shared)
     bands = [_band(*span, colours[action]) for action, span in spans.items()]
-    cuts = [_upright(low, _THRESHOLD, percent(low), "bottom") for low, _ in list(spans.values())[1:]]
-    prior = _upright(problem.prior[0], _PRIOR, f"prior {percent(problem.prior[0])}", "top")
+    cuts = [_upright(low, _THRESHOLD, percent(low)) for low, _ in list(spans.values())[1:]]
+    prior = _upright(problem.prior[0], _PRIOR) | {"name": f"prior, {percent(problem.prior[0])}", "showlegend": True}
     return drawn.update_layout(shapes=[*bands, *cuts, prior], xaxis={"range": [0, 1], "tickformat": ".0%"})
 
 
@@ -84,7 +84,7 @@ def log_odds_spread(found: Boundaries, spread: Spread) -> go.Figure:
 def simplex(problem: Problem, section: Section, cloud: Cloud | None = None) -> go.Figure:
     """A triangle of beliefs with its regions, the prior if it lies there, and where readings land."""
     colours = theme.action_colours(problem.actions)
-    hidden = {"visible": False, "fixedrange": False}
+    hidden = {"visible": False}
     drawn = theme.figure(height=480, xaxis=hidden | {"range": [-0.12, 1.12]}, showlegend=True, margin_t=10)
     drawn.update_layout(yaxis=hidden | {"scaleanchor": "x", "range": [-0.09, 0.95]})
     mesh = np.array([point for line in _mesh() for point in (*line @ _TRIANGLE, (np.nan, np.nan))])
@@ -95,8 +95,8 @@ def simplex(problem: Problem, section: Section, cloud: Cloud | None = None) -> g
         look = {"fill": "toself", "fillcolor": theme.faded(colours[action], 0.2), "line_color": colours[action]}
         drawn.add_scatter(x=x, y=y, mode="lines", name=plot(action), line_width=1.5, hoverinfo="skip", **look)
     if cloud is not None and len(cloud.chances):
-        largest = 30 if len(cloud.chances) < 100 else 16
-        sizes = np.maximum(largest * np.sqrt(cloud.chances / cloud.chances.max()), 2)
+        largest = 30 if len(cloud.chances) < 100 else 20
+        sizes = np.maximum(largest * np.sqrt(cloud.chances / cloud.chances.max()), 3)
         actions = [problem.actions[action] for action in cloud.actions]
         marker = {"size": sizes, "color": [colours[action] for action in actions], "opacity": 0.75, "line_width": 0}
         notes = [f"{plot(a)}, with probability {percent(p)}" for a, p in zip(actions, cloud.chances, strict=True)]
@@ -149,9 +149,8 @@ def _band(low: float, high: float, colour: str) -> dict[str, object]:
     return {"type": "rect", "x0": low, "x1": high, "yref": "paper", "y0": 0, "y1": 1, **fill}
 
 
-def _upright(x: float, line: dict[str, object], text: str = "", where: str = "top") -> dict[str, object]:
-    end = "end" if where == "top" else "start"
-    label = {"text": text, "textangle": 0, "textposition": end, "yanchor": where, "padding": 4}
+def _upright(x: float, line: dict[str, object], text: str = "") -> dict[str, object]:
+    label = {"text": text, "textangle": 0, "textposition": "start", "yanchor": "bottom", "padding": 4}
     label["xanchor"] = "left" if x < 0.75 else "right"
     return {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "line": line, "label": label}
 

@@ -10,7 +10,7 @@ from voi_ui.figures import theme
 from voi_ui.text import names, plot, with_unit
 
 METHOD_COLOURS = {
-    "auto": theme.VALUE,
+    "auto": theme.NEUTRAL,
     "exact": theme.VALUE,
     "clt": "#D55E00",
     "clt-joint": "#44AA99",
@@ -23,14 +23,13 @@ MEASURES = {
     "median_error": "Median relative error",
     "evpi_error": "Mean error as a share of EVPI",
     "distance": "Distance between action probabilities",
-    "seconds": "Time for one set",
+    "seconds": "Time for one set (ms)",
 }
 """What `by_size` can draw, with each one's axis title."""
 
 MOST_POINTS = 4096
 
 _GUIDE = {"color": theme.NEUTRAL, "width": 1, "dash": "dash"}
-_DASHES = ("solid", "dash", "dot")
 
 
 def method_intervals(found: Comparison, unit: str) -> go.Figure:
@@ -98,31 +97,51 @@ def values_by_size(reference: pd.DataFrame, unit: str) -> go.Figure:
     return _whole_sizes(drawn, rows["size"])
 
 
-def by_size(summary: pd.DataFrame, measure: str, split: str | None = None, log: bool = False) -> go.Figure:
-    """One of `MEASURES` against set size: a line for each method and, dashed differently, each value of `split`."""
-    summary = summary.dropna(subset=measure).sort_values("size", kind="stable")
-    kinds = sorted(set(summary[split])) if split else [None]
-    shown = ".3~s" if measure == "seconds" else ".3~g" if measure == "distance" else ".3~p"
-    suffix = "s" if measure == "seconds" else ""
-    traces = []
+def by_size(summary: pd.DataFrame, measure: str, log: bool = False) -> go.Figure:
+    """One of `MEASURES` against set size, with a line for each method."""
+    drawn = theme.figure(_lines(summary, measure), "Sensors in the set", MEASURES[measure], showlegend=True)
+    return _scaled(drawn, summary, measure, log)
+
+
+def by_size_and_states(summary: pd.DataFrame, measure: str) -> go.Figure:
+    """`by_size` on a log scale, with a panel for each number of hypothesis states."""
+    panels = list(summary.groupby("states"))
+    drawn = theme.figure((), "", MEASURES[measure], 320, showlegend=True)
+    axis, share = drawn.layout.xaxis.to_plotly_json(), 1 / len(panels)
+    for i, (states, rows) in enumerate(panels):
+        drawn.add_traces([line.update(xaxis=f"x{i + 1}", showlegend=i == 0) for line in _lines(rows, measure)])
+        title = {"text": f"Sensors, with {states} hypothesis states"}
+        drawn.layout[f"xaxis{i + 1}"] = axis | {"domain": [i * share, (i + 0.92) * share], "title": title}
+    return _scaled(drawn, summary, measure, log=True)
+
+
+def _lines(summary: pd.DataFrame, measure: str) -> list[go.Scatter]:
+    """Methods without any error get no line."""
+    factor, lines = 1000 if measure == "seconds" else 1, []
     for method, colour in METHOD_COLOURS.items():
-        for i, kind in enumerate(kinds):
-            rows = summary[(summary["method"] == method) & (summary[split] == kind if split else True)]
-            if len(rows):
-                traces.append(
-                    go.Scatter(
-                        x=rows["size"].to_numpy(),
-                        y=rows[measure].to_numpy(),
-                        name=f"{method}, {plot(kind)}" if split else method,
-                        mode="lines+markers",
-                        line={"color": colour, "dash": _DASHES[i % len(_DASHES)]},
-                        hovertemplate=f"%{{x}} sensors: %{{y:{shown}}}{suffix}",
-                    )
+        rows = summary[summary["method"] == method].dropna(subset=measure).sort_values("size")
+        if rows[measure].any():
+            lines.append(
+                go.Scatter(
+                    x=rows["size"].to_numpy(),
+                    y=rows[measure].to_numpy() * factor,
+                    name=method,
+                    legendgroup=method,
+                    mode="lines+markers",
+                    line={"color": colour, "dash": "dot" if method in ("auto", "clt-joint") else "solid"},
+                    hovertemplate=f"%{{x}} sensors: %{{y:{_format(measure)}}}",
                 )
-    drawn = theme.figure(traces, "Sensors in the set", MEASURES[measure], showlegend=True)
+            )
+    return lines
+
+
+def _format(measure: str) -> str:
+    return ",.3~p" if measure.endswith("error") else ",.3~r"
+
+
+def _scaled(drawn: go.Figure, summary: pd.DataFrame, measure: str, log: bool) -> go.Figure:
     scale = {"type": "log", "dtick": 1 if _decades(summary[measure]) > 2 else "D2"} if log else {"rangemode": "tozero"}
-    drawn.update_yaxes(tickformat=shown, ticksuffix=suffix, **scale)
-    return _whole_sizes(drawn, summary["size"])
+    return _whole_sizes(drawn.update_yaxes(tickformat=_format(measure), **scale), summary["size"])
 
 
 def _decades(values: pd.Series) -> float:
