@@ -23,25 +23,13 @@ def run_pieces(
     work: Callable[[Piece], Result], pieces: Sequence[Piece], text: str, executor: "Executor | None" = None
 ) -> list[Result]:
     """`work` of each piece, in order, with progress. For other processes, `work` and the pieces must pickle."""
-    if executor is None:
-        results = []
-        for i, piece in enumerate(pieces):
-            with stage(i / len(pieces), (i + 1) / len(pieces), text):
-                results.append(work(piece))
-        return results
-    from concurrent.futures import wait
-
-    futures = [executor.submit(work, piece) for piece in pieces]
-    try:
-        for i, future in enumerate(futures):
-            while not wait([future], timeout=0.2).done:
-                report(i / len(futures), text)
-            future.result()
-            report((i + 1) / len(futures), text)
-        return [future.result() for future in futures]
-    finally:
-        for future in futures:
-            future.cancel()
+    if executor is not None:
+        return _gather(work, pieces, executor, lambda fraction: report(fraction, text))
+    results = []
+    for i, piece in enumerate(pieces):
+        with stage(i / len(pieces), (i + 1) / len(pieces), text):
+            results.append(work(piece))
+    return results
 
 
 def on_cores(work: Callable[[Piece], Result], pieces: Sequence[Piece], seconds: float, text: str) -> list[Result]:
@@ -51,18 +39,39 @@ def on_cores(work: Callable[[Piece], Result], pieces: Sequence[Piece], seconds: 
         return run_pieces(work, pieces, text)
     from concurrent.futures import ThreadPoolExecutor
 
-    stopped = threading.Event()
+    stopped, done = threading.Event(), [0.0] * len(pieces)
 
-    def check(fraction: float, text: str) -> None:
-        if stopped.is_set():
-            raise Cancelled
+    def watched(i: int) -> Result:
+        def note(fraction: float, text: str) -> None:
+            done[i] = fraction
+            if stopped.is_set():
+                raise Cancelled
 
-    def watched(piece: Piece) -> Result:
-        with watching(check):
-            return work(piece)
+        with watching(note):
+            result = work(pieces[i])
+        done[i] = 1
+        return result
 
     with ThreadPoolExecutor(cores) as pool:
         try:
-            return run_pieces(watched, pieces, text, pool)
+            return _gather(watched, range(len(pieces)), pool, lambda _: report(sum(done) / len(done), text))
         finally:
             stopped.set()
+
+
+def _gather(
+    work: Callable[[Piece], Result], pieces: Sequence[Piece], executor: "Executor", tell: Callable[[float], None]
+) -> list[Result]:
+    from concurrent.futures import wait
+
+    futures = [executor.submit(work, piece) for piece in pieces]
+    try:
+        for i, future in enumerate(futures):
+            while not wait([future], timeout=0.2).done:
+                tell(i / len(futures))
+            future.result()
+            tell((i + 1) / len(futures))
+        return [future.result() for future in futures]
+    finally:
+        for future in futures:
+            future.cancel()

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from voi_core.batches import on_cores
 from voi_core.inference.engine import MAX_TABLE
 from voi_core.model.parts import Array
 from voi_core.progress import Deadline, report
@@ -21,7 +22,7 @@ _LISTED = 2**22
 """Entries in the largest likelihood table of one group."""
 _COUNTING_SECONDS = 0.02
 """Up to here, counting every reading is quicker than any lattice."""
-_FIRST_SIDE = {2: 512, 3: 64, 4: 20}
+_FIRST_SIDE = {2: 4096, 3: 64, 4: 20}
 _ROUND_OFF = 1e-11
 
 
@@ -97,12 +98,13 @@ class Bracket:
                 side = self._side * max(1.25, 1.08 * math.sqrt(short))
                 if 2 * lattice.seconds(rows, sizes, side) > patience:
                     return False
-                side = min(side, 8 * self._side, lattice.widest(rows))
+                # A prediction from afar is rough, so a long step stops first where the lattice is still cheap.
+                side = min(side / 3.5 if side > 7 * self._side else side, 12 * self._side, lattice.widest(rows))
             while (cost := 2 * lattice.seconds(rows, sizes, side)) > min(effort, deadline.left) and side > 8:
                 side /= 1.25
             if side < 1.2 * self._side or (self._side and not self.converges and side > 600):
                 return False
-            slack = 0.1 * min(options.tolerance, 1e-2) * (self.problem.perfect - self.problem.base)
+            slack = 0.2 * min(options.tolerance, 1e-2) * (self.problem.perfect - self.problem.base)
             try:
                 self._bound(weights, tables, side, slack + _ROUND_OFF * self.problem.perfect, deadline, cost)
             except _OutOfTime:
@@ -118,7 +120,7 @@ class Bracket:
         def tick(seconds: float) -> None:
             nonlocal spent
             spent += seconds
-            report(spent / cost, f"Bounding on a lattice {side:,.0f} points wide")
+            report(spent / cost, "Bounding on a lattice")
             if deadline.passed:
                 raise _OutOfTime
 
@@ -154,12 +156,15 @@ def gain_bounds(
     regrets = weights.max(1, keepdims=True) - weights
     perfect, rows = float(weights.max(1).sum()), np.flatnonzero(regrets.any(1))
 
-    def regret(rounding: Rounding, rows: np.ndarray) -> float:
+    def regret(job: tuple[Rounding, np.ndarray]) -> float:
+        rounding, rows = job
         return Pass(regrets[rows], rounding, side, slack, tick).regret([table[rows] for table in tables])
 
     blocks = [rows] if len(rows) <= MAX_ROWS else np.array_split(rows, math.ceil(len(rows) / 3))
-    least = sum(regret(Rounding.SPLIT, block) for block in blocks)
-    return perfect * (1 - _ROUND_OFF) - regret(Rounding.MERGE, rows), perfect * (1 + _ROUND_OFF) - least
+    jobs = [(Rounding.MERGE, rows), *((Rounding.SPLIT, block) for block in blocks)]
+    large = side ** min(len(rows) - 1, 3) > 2**15
+    most, *least = on_cores(regret, jobs, math.inf if large else 0, "Bounding on a lattice")
+    return perfect * (1 - _ROUND_OFF) - most, perfect * (1 + _ROUND_OFF) - sum(least)
 
 
 def _listable(separation: Separation) -> bool:

@@ -8,9 +8,10 @@ concave and homogeneous in each column, and rises with every entry. So:
 
 Two tables are multiplied by putting their columns' log ratios on a lattice, where the product is a convolution. `MERGE`
 moves each column to the nearest point. `SPLIT` shares it among the corners of its cell; columns at one point are then
-proportional, so adding them changes nothing. Tables are multiplied in a balanced tree with a fresh lattice at each
-step. The convolution is padded, so nothing wraps around. Tails are cut, and round-off removed, only by lowering
-entries.
+proportional, so adding them changes nothing. Tables are multiplied in a balanced tree, on a fresh lattice at each step.
+
+Tails are cut, and round-off is removed, only by lowering entries. The convolution's far tails wrap around, which merges
+columns: harmless for `MERGE`, while `SPLIT` pays the worst regret for all that wrapped.
 """
 
 import itertools
@@ -32,7 +33,7 @@ _EPS = float(np.finfo(float).eps)
 _FFT_ERROR = 32 * _EPS
 """A convolution's entries are off by less than this times log2(cells) times the inputs' Euclidean norms."""
 _SPLIT_ERROR = 1e-12
-_CONVOLUTION_SECONDS, _ENTRY_SECONDS = 3e-4, 2.2e-8
+_CONVOLUTION_SECONDS, _ENTRY_SECONDS = 2e-4, 3.2e-8
 
 Tick = Callable[[float], None]
 """Called with the estimated seconds of each convolution before it runs."""
@@ -43,7 +44,7 @@ class Rounding(Enum):
     SPLIT = "adds information, for an upper bound on value"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Pass:
     """One multiplication of all tables. The last lattice is `side` points wide; cut tails cost about `slack` regret."""
 
@@ -52,6 +53,7 @@ class Pass:
     side: float
     slack: float
     tick: Tick
+    _wrapped: float = 0.0
 
     def regret(self, tables: Sequence[Array]) -> float:
         """An upper bound on the regret for `MERGE`, and a lower bound for `SPLIT`."""
@@ -59,7 +61,7 @@ class Pass:
         regret = float((self.regrets.T @ table).min(0).sum())
         round_off = 8 * _EPS * (len(tables) + math.log2(table.size + 2))
         if self.rounding is Rounding.SPLIT:
-            return regret * (1 - round_off)
+            return regret * (1 - round_off) - self._wrapped * (1 + 1e-9)
         lost = np.maximum(1 - table.sum(1), 0) + round_off
         return regret + float(lost @ self.regrets.max(1))
 
@@ -75,28 +77,31 @@ class Pass:
         self.tick(_seconds(side, rows))
         if rows > MAX_ROWS:
             return pair_up(_clustered(a, side), _clustered(b, side))
-        a, b = (_trimmed(table, self.regrets.max(1), self.slack / (16 * peers)) for table in (a, b))
+        stakes, budget = self.regrets.max(1), self.slack / (16 * peers)
+        a, b = _trimmed(a, stakes, budget), _trimmed(b, stakes, budget)
         parts, certain = [], np.zeros(rows)
         for (in_a, of_a), (in_b, of_b) in itertools.product(_by_support(a), _by_support(b)):
             both = np.flatnonzero(in_a & in_b)
             if len(both) == 1:
                 certain[both] += of_a[both].sum() * of_b[both].sum()
             elif len(both) > 1:
-                product = self._convolved(of_a[both], of_b[both], side)
+                product = self._convolved(of_a[both], of_b[both], side, stakes[both], budget)
                 parts.append(np.zeros((rows, product.shape[1])))
                 parts[-1][both] = product
         return np.hstack([*parts, np.diag(certain)])
 
-    def _convolved(self, a: Array, b: Array, side: float) -> Array:
-        """The product of two tables without zeros."""
+    def _convolved(self, a: Array, b: Array, side: float, stakes: Array, budget: float) -> Array:
+        """The product of two tables without zeros. Tails worth `budget` in regret may wrap around."""
         from scipy import fft
 
         ratios = [np.log(table[:-1] / table[-1]) for table in (a, b)]
         step = max(float(sum(np.ptp(logs, axis=1) for logs in ratios).max()) / side, 1e-9)
         snap = _merged if self.rounding is Rounding.MERGE else _split
         a, b = (snap(table, logs, step) for table, logs in zip((a, b), ratios, strict=True))
-        shape = [m + n - 1 for m, n in zip(a.shape[1:], b.shape[1:], strict=True)]
-        padded, axes = [fft.next_fast_len(size, real=True) for size in shape], range(1, a.ndim)
+        axes = range(1, a.ndim)
+        windows = [_window(a, b, axis, stakes, budget) for axis in axes]
+        padded = [fft.next_fast_len(size, real=True) for size, _ in windows]
+        self._wrapped += sum(outside for _, outside in windows)
         spectrum = fft.rfftn(a, padded, axes)
         spectrum *= fft.rfftn(b, padded, axes)
         product = fft.irfftn(spectrum, padded, axes, overwrite_x=True).reshape(len(a), -1)
@@ -154,6 +159,18 @@ def _trimmed(table: Array, stakes: Array, budget: float) -> Array:
     table = table.compress(scores >= min(least, budget), 1)
     faint = max(min(least * 1e-3, budget / len(scores)), stakes.max() * 1e-200)
     return np.where(table * stakes[:, None] >= faint, table, 0)
+
+
+def _window(a: Array, b: Array, axis: int, stakes: Array, budget: float) -> tuple[int, float]:
+    """A length along one axis that holds all of the convolution but its tails, and the regret at stake in those."""
+    whole = a.shape[axis] + b.shape[axis] - 1
+    if a.ndim == 2:
+        return whole, 0.0
+    others = tuple(other for other in range(1, a.ndim) if other != axis)
+    along = stakes @ np.array([np.convolve(x, y) for x, y in zip(a.sum(others), b.sum(others), strict=True)])
+    tails = [tail[tail <= budget / 2] for tail in (np.cumsum(along), np.cumsum(along[::-1]))]
+    length = max(whole - len(tails[0]) - len(tails[1]), a.shape[axis], b.shape[axis])
+    return length, float(sum(tail.max(initial=0) for tail in tails))
 
 
 def _by_support(table: Array) -> Iterator[tuple[np.ndarray, Array]]:
