@@ -1,0 +1,42 @@
+"""The tightest upper bound that the time allows: relaxed elimination with ever larger tables."""
+
+from voi_core.inference.sampling import States
+from voi_core.multistage.stages import Diagram, schedule
+from voi_core.multistage.upper.relaxing import Relaxation
+from voi_core.multistage.upper.revealing import Hiding
+from voi_core.multistage.upper.search import Search
+
+LIMITS = (2**10, 2**14, 2**17, 2**20, 2**23, 2**25, 2**26)
+"""The largest step of each round."""
+_ALWAYS_TRIED = 2**23
+_STALLED = 0.02
+"""Two rounds that close less than this share of the gap end the search."""
+
+
+def tighten(diagram: Diagram, runs: States, search: Search) -> None:
+    """Offer the bound of each round that there is time for. A way of hiding is dropped if it makes no difference."""
+    deadline, ways = search.deadline, list(Hiding)
+    bests, took = [search.best, search.best], 0.0
+    for limit in LIMITS:
+        if limit > _ALWAYS_TRIED and bests[-3] - bests[-1] < _STALLED * (bests[-1] - search.floor):
+            return
+        values = {}
+        for way in ways:
+            if search.settled or 1.5 * took > deadline.left:
+                return
+            start = deadline.elapsed
+            values[way] = Relaxation(diagram, runs, limit, way).value()
+            search.offer(values[way])
+            took = deadline.elapsed - start
+        ways.sort(key=values.__getitem__)
+        if limit >= 2**20 and len(set(values.values())) == 1:
+            del ways[1:]
+        bests.append(search.best)
+
+
+def offer_exact(diagram: Diagram, search: Search, seconds: float) -> bool:
+    """Offer the value under perfect recall if it is forecast to take no longer than this, and say whether it was."""
+    plan = schedule(diagram)
+    if quick := plan.fits and plan.seconds <= seconds:
+        search.offer(plan.run()[0])
+    return quick
