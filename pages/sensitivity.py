@@ -2,11 +2,14 @@
 
 import streamlit as st
 
+from voi_core.analysis.contenders import MAX_ALL
 from voi_core.model.numbers import parse_number
 from voi_ui import widgets
 from voi_ui.whatif import controls
 from voi_ui.whatif.effort import roomy
 from voi_ui.whatif.views import VIEWS
+
+RIVALS: dict[str, object] = {"None": [], "All if that is quick, else a shortlist": None, "All, however slow": "all"}
 
 widgets.heading("Sensitivity", "Does the choice survive the numbers being wrong?")
 question = widgets.question()
@@ -17,11 +20,12 @@ with st.container(horizontal=True, vertical_alignment="center"):
         "Analysis", VIEWS, default="Tornado", required=True, label_visibility="collapsed", **controls.kept("view")
     )
     with st.popover("Rivals", help="The sets that compete with yours to be the best."):
-        rivals = st.toggle("Let other sets compete", roomy(question), **controls.kept("rivals"))
+        choices = list(RIVALS)[: 3 if len(question.on_offer) <= MAX_ALL else 2]
+        rivals = st.radio("Other sets that compete", choices, int(roomy(question)), **controls.kept("rivals"))
         budget = st.text_input("Budget", placeholder="No limit", **controls.kept("budget"))
 
 settings = controls.asked() | {
-    "among": None if rivals else [],
+    "among": RIVALS[rivals],
     "budget": parse_number(budget, "Budget") if budget.strip() else None,
 }
 VIEWS[view](question, sensors, settings)

@@ -48,7 +48,7 @@ def test_results_do_not_depend_on_the_executor(executor):
     [
         ["uncertainty", "gearbox-fault", "--draws", "300"],
         ["tornado", "oil-wildcatter"],
-        ["sweep", "gearbox-fault"],
+        ["sweep", "pig-farm"],
         ["sweep", "myopic-trap", "--method", "sampled", "--sizes", "3"],
     ],
     ids=" ".join,

@@ -6,14 +6,14 @@ from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Any, Self, TypedDict
+from typing import Any, Literal, Self, TypedDict
 
 from voi_core.analysis import tabulated
 from voi_core.analysis.cases import Cases
 from voi_core.analysis.parameters import Parameter
 from voi_core.analysis.points import Point, cases_at, made_ready
 from voi_core.analysis.study import GUARANTEES, Outcomes, Sensors, Study
-from voi_core.errors import QuestionError
+from voi_core.errors import QuestionError, TooLargeError
 from voi_core.inference.situation import Evidence
 from voi_core.model.diagram import Model
 from voi_core.model.parts import number
@@ -23,6 +23,7 @@ from voi_core.value.question import Question, ask
 from voi_core.value.result import Guarantee, Options
 
 MAX_SECONDS = 3600
+MAX_ALL = 12
 
 _POOL, _POOL_CELLS, _ASKED_POOL = 9, 2**17, 3
 """All subsets of a pool compete if it has at most so many sensors and, on the quick route, readings of subsets."""
@@ -32,14 +33,15 @@ _RUNNERS_UP = 3
 class Settings(TypedDict, total=False):
     """What every sensitivity analysis also takes. `tolerance` and `time_limit` (default 1 s) apply to each value.
 
-    `among` lists the sets that compete for best beside the set under study and the empty one, so `among=[]` follows the
-    set's value alone. A set that costs more than `budget` is never the best. A job expected to take more than
-    `max_seconds` on one core is refused; the default is an hour, or no limit with an `executor`.
+    `among` says which sets compete for best beside the set under study and the empty one: a list of sets, `"all"`, or
+    by default all if that is quick and else a shortlist. `among=[]` follows the set's value alone. A set that costs
+    more than `budget` is never the best. A job expected to take more than `max_seconds` on one core is refused; the
+    default is an hour, or no limit with an `executor`.
     """
 
     before: str | None
     evidence: Evidence
-    among: Iterable[Iterable[str]] | None
+    among: Iterable[Iterable[str]] | Literal["all"] | None
     budget: float | None
     tolerance: float
     time_limit: float
@@ -50,10 +52,14 @@ class Settings(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Basis:
-    """What a result rests on: the `sensors` under study, the sets that competed, and the worst value's error."""
+    """What a result rests on: the `sensors` under study, the sets that competed, and the worst value's error.
+
+    `complete` says that every possible set competed.
+    """
 
     sensors: Sensors
     among: str
+    complete: bool
     guarantee: Guarantee = "exact"
     error: float = 0.0
 
@@ -88,8 +94,8 @@ def set_up(
     options = options_of(settings)
     if budget is not None and number(budget, "budget") < 0:
         raise QuestionError(f"budget cannot be negative, but is {budget:g}.")
-    if isinstance(among, str) or not isinstance(among, Iterable | None):
-        raise QuestionError(f"among must be a list of sensor sets, not {among!r:.40}.")
+    if (isinstance(among, str) and among != "all") or not isinstance(among, Iterable | None):
+        raise QuestionError(f"among must be 'all' or a list of sensor sets, not {among!r:.40}.")
     ready, actual = made_ready(model, varied)
     rank = {node.name: i for i, node in enumerate(model.nodes)}
 
@@ -102,29 +108,39 @@ def set_up(
         best = select(variation, budget, runners_up=runners_up, **asked)
         return [tidy(found.sensors) for found in (best, *best.runners_up)]
 
-    leaders = search(model) if sensors is None else []
-    chosen = leaders[0] if sensors is None else tidy(sensors)
-    offered = question.fresh(question.on_offer)
-    if among is not None:
-        sets, words = [tidy(rival) for rival in among], "the {} sets compared"
-    elif _all_compete(question, pool := tidy([*question.fresh(chosen), *offered])):
-        sets, words = _subsets(pool), "all {} possible sets"
-    else:
-        sets, words = leaders or search(model), "{} sets shortlisted by a search of all the sensors on offer"
-        pool = ()
-        for rival in (question.fresh(chosen), *sets):
-            pool = wider if _all_compete(question, wider := tidy([*pool, *rival])) else pool
-        sets += _subsets(pool)
-        cases = scouted if isinstance(scouted, Cases) else cases_at(ready, actual, scouted)
+    def shortlist() -> list[Sensors]:
+        first, *runners_up = leaders or search(model)
+        cases, found = scouted if isinstance(scouted, Cases) else cases_at(ready, actual, scouted), [first]
         for i in range(cases.size):
             # A case that cannot happen nominates nothing.
             with stage(i / cases.size, (i + 1) / cases.size, "Looking for contenders"), suppress(QuestionError):
-                sets += search(cases.edited(i), 0)
+                found += search(cases.edited(i), 0)
+        pool: Sensors = ()
+        for rival in (*found, *runners_up, question.fresh(chosen), *((name,) for name in chosen)):
+            pool = wider if _all_compete(question, wider := tidy([*pool, *rival])) else pool
+        return [*found, *runners_up, *_subsets(pool)]
+
+    leaders = search(model) if sensors is None else []
+    chosen = leaders[0] if sensors is None else tidy(sensors)
+    offered = tidy(question.fresh([*chosen, *question.on_offer]))
+    if among is None and not _all_compete(question, offered):
+        sets, words = shortlist(), "{} sets shortlisted by searches of all the sensors on offer"
+    elif among is None or isinstance(among, str):
+        if len(offered) > MAX_ALL:
+            raise TooLargeError(
+                f"Every set can compete only for up to {MAX_ALL} sensors, and there are {len(offered)}."
+            )
+        sets, words = _subsets(offered), "all {} possible sets"
+    else:
+        sets = [tidy(rival) for rival in among]
+        words = "the {} sets compared" if sets else "the set under study and no sensors at all"
     order = sorted({(), chosen, *sets}, key=lambda rival: (question.cost(rival), len(rival), [rank[n] for n in rival]))
     question = question if ready is model else question_of(ready, settings)
     longest = Deadline(settings.get("max_seconds", math.inf if settings.get("executor") else MAX_SECONDS)).seconds
     study = Study(question, settings.get("before"), tuple(order), options, budget, actual, longest)
-    return study, Basis(chosen, words.format(f"{len(order):,}"))
+    return study, Basis(
+        chosen, words.format(f"{len(order):,}"), len({question.fresh(rival) for rival in order}) == 2 ** len(offered)
+    )
 
 
 def _all_compete(question: Question, pool: Sensors) -> bool:

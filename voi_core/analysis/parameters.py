@@ -214,7 +214,7 @@ def _probabilities(model: Model, node: Node, kind: Kind, spread: float) -> Itera
         given = f" | {model.row_label(node.name, row)}" if row else ""
         for i, base in enumerate(node.table[row].tolist()):
             others = node.states[:i] + node.states[i + 1 :]
-            how = "in their present proportions" if base < 1 else "equally"
+            how = "in proportion" if base < 1 else "equally"
             rule = f"{listing(others, 4)} " + ("takes the rest" if len(others) == 1 else f"share the rest {how}")
             step, label = spread * max(min(base, 1 - base), 0), f"P({node.name} = {node.states[i]}{given})"
             limits = (0.0 if others else 1.0, 1.0)

@@ -12,7 +12,7 @@ from voi_core.analysis.contenders import Settings, options_of, question_of
 from voi_core.analysis.parameters import RISK_TOLERANCE, payoff_range
 from voi_core.analysis.sensitivity import Curve, check_count, one_way
 from voi_core.analysis.study import Sensors
-from voi_core.errors import QuestionError, TooLargeError
+from voi_core.errors import TooLargeError
 from voi_core.inference.beliefs import joint
 from voi_core.inference.engine import eliminate, plan_for
 from voi_core.inference.factors import BATCH, total, union
@@ -124,8 +124,7 @@ def buying_prices(
     By default they run from a twentieth of the payoffs' range to twenty times it, and take in the model's own.
     """
     chosen = question_of(model, settings).check(sensors)
-    if not (spread := payoff_range(model)):
-        raise QuestionError("Every outcome pays the same, so there is no risk.")
+    spread = payoff_range(model) or 1.0
     own = model.risk_tolerance or spread
     low, high = min(spread / 20, own) if low is None else low, max(spread * 20, own) if high is None else high
     averse = replace(model, risk_tolerance=own, scenarios=())

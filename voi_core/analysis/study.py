@@ -122,7 +122,7 @@ class Study:
         cells = max(
             [sum(node.table.size for node in self.question.model.nodes), *(t.largest for t, *_ in self._tables)]
         )
-        step = max(min(_BATCH_CELLS // cells, 256 if self.quick else 8), 1)
+        step = min(max(_BATCH_CELLS // cells, min(4 * _BATCH_CELLS // cells, 8), 1), 256 if self.quick else 8)
         pieces = [items[start : start + step] for start in range(0, len(items), step)]
         return Outcomes.joined(run_pieces(partial(self._run, make), pieces, text, executor))
 

@@ -124,7 +124,7 @@ class Table:
             if keeping := [i for i in members if reads[i][depth]]:
                 visit(split.reshape(len(table), -1, split.shape[-1]), depth + 1, keeping)
             if len(keeping) < len(members):
-                visit(ones[: sizes[depth]] @ split, depth + 1, [i for i in members if not reads[i][depth]])
+                visit(np.einsum("aksr->akr", split), depth + 1, [i for i in members if not reads[i][depth]])
 
         if reads:
             visit(scores.reshape(len(scores), -1, math.prod(sizes) * batch), 0, list(range(len(reads))))

@@ -4,6 +4,7 @@ Each row of a probability table is Dirichlet, with the row as its mean and a sam
 Utilities and costs are uniform over their ranges. Draw i depends only on the model, the seed and i.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Unpack
@@ -76,8 +77,9 @@ class Uncertainty:
     """`values` and `nets` are those of `basis.sensors` in each draw, and `value` and `net` in the model as it is.
 
     `interval` holds the middle 95% of the values, and `pays` is the share of draws with a net value above 0.
-    `contenders` are the sets that ever win and the one under study, by highest mean net value. `actions` gives how
-    often each is the best without sensors. `from_counts` are the nodes whose uncertainty came from their counts.
+    `contenders` are the sets that ever win and the one under study, by highest mean net value. `sensors` gives how
+    often each is in the best set, and `actions` how often each is the best without sensors. `from_counts` are the nodes
+    whose uncertainty came from their counts.
     """
 
     basis: Basis
@@ -88,6 +90,7 @@ class Uncertainty:
     interval: tuple[float, float]
     pays: float
     contenders: tuple[Contender, ...]
+    sensors: dict[str, float]
     actions: dict[str, float]
     from_counts: tuple[str, ...]
     values: Array
@@ -133,7 +136,6 @@ def uncertainty(
     wins = np.bincount(winners[possible], minlength=len(study.sets)) / possible.sum()
     values, means, best = kept.value[:, column], kept.net.mean(0), float(study.scores(kept).max(1).mean())
     shown = [i for i in np.argsort(-means, kind="stable") if wins[i] or i == column or means[i] == means.max()]
-    actions, counts = np.unique(kept.action, return_counts=True)
     low, high = np.quantile(values, [0.025, 0.975]).tolist()
     stated = sample_size if isinstance(sample_size, Mapping) else {}
     return Uncertainty(
@@ -145,12 +147,17 @@ def uncertainty(
         (low, high),
         float((kept.net[:, column] > 0).mean()),
         tuple(Contender(study.sets[i], float(wins[i]), float(means[i]), best - float(means[i])) for i in shown),
-        {actions[i]: float(counts[i] / counts.sum()) for i in np.argsort(-counts, kind="stable")},
+        _shares((name for i in winners[possible] for name in study.sets[i]), len(values)),
+        _shares(kept.action, len(values)),
         tuple(node.name for node in model.nodes if node.counts is not None and node.name not in stated),
         outcomes.value[:, column],
         outcomes.net[:, column],
         tuple(None if i < 0 else study.sets[i] for i in winners),
     )
+
+
+def _shares(names: Iterable[str], draws: int) -> dict[str, float]:
+    return {name: times / draws for name, times in Counter(names).most_common()}
 
 
 def make_sampler(

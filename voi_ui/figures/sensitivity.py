@@ -29,10 +29,17 @@ def tornado_figure(
     now, spans, rows = getattr(found, measure), [getattr(bar, measure) for bar in shown], list(range(len(shown)))
     ticks = [
         f"{wrapped(bar.parameter.label, 58)}<br><span style='font-size:11px'>"
-        f"{wrapped(f'{extent(bar.parameter)}; {bar.parameter.rule}', 76)}</span>"
+        f"{wrapped(f'{extent(bar.parameter)}; {bar.parameter.rule}', 84)}</span>"
         for bar in shown
     ]
-    between = {"type": "bar", "name": "In between", "orientation": "h", "y": rows, "width": 0.08, "offset": -0.04}
+    between = {
+        "type": "bar",
+        "name": "Reached in between",
+        "orientation": "h",
+        "y": rows,
+        "width": 0.08,
+        "offset": -0.04,
+    }
     between |= {"base": [s.least for s in spans], "x": [s.swing for s in spans], "marker": {"color": theme.NEUTRAL}}
     traces: list[dict[str, Any]] = []
     for end, offset, colour in (("low", -0.3, theme.faded(theme.VALUE, 0.45)), ("high", 0, theme.VALUE)):
@@ -50,7 +57,7 @@ def tornado_figure(
     return theme.figure(
         [between | {"hoverinfo": "skip"}, *traces],
         x=with_unit("Net value" if measure == "net" else "Value of information", unit),
-        height=120 + max(len(shown), 2) * (8 + 18 * max([2, *(tick.count("<br>") + 1 for tick in ticks)])),
+        height=120 + max(len(shown), 2) * (4 + 18 * max([2, *(tick.count("<br>") + 1 for tick in ticks)])),
         barmode="overlay",
         shapes=[upright(now)],
         annotations=[note(now, f"now {number(now)}")],
@@ -161,15 +168,25 @@ def draws_figure(found: Uncertainty, unit: str) -> go.Figure:
 def wins_figure(found: Uncertainty) -> go.Figure:
     shown = sorted((c for c in found.contenders if c.wins), key=lambda contender: -contender.wins)[:MOST_SETS]
     labels = [set_name(shown[0].sensors, 8), *(short_name(c.sensors, shown[0].sensors, "The first") for c in shown[1:])]
-    rows, wins = list(range(len(shown))), [contender.wins for contender in shown]
-    bars = {"type": "bar", "orientation": "h", "y": rows, "x": wins, "text": [percent(share) for share in wins]}
+    return _shares(labels, [contender.wins for contender in shown], "Share of draws in which the set is the best")
+
+
+def membership_figure(found: Uncertainty) -> go.Figure:
+    shown = dict(list(found.sensors.items())[:MOST_BARS])
+    return _shares(list(shown), list(shown.values()), "Share of draws in the best set").update_layout(height=360)
+
+
+def _shares(labels: Sequence[str], shares: Sequence[float], title: str) -> go.Figure:
+    rows = list(range(len(labels)))
+    bars = {"type": "bar", "orientation": "h", "y": rows, "x": shares, "text": [percent(share) for share in shares]}
     bars |= {"marker": {"color": theme.VALUE}, "width": 0.6, "hoverinfo": "skip", "cliponaxis": False}
-    ticks = {"tickvals": rows, "ticktext": [wrapped(label, 34) + " " for label in labels], "tickfont": {"size": 12}}
+    ticks = {"tickvals": rows, "ticktext": [wrapped(label, 64) + " " for label in labels]}
     return theme.figure(
         [bars],
-        "Share of draws in which the set is the best",
+        title,
+        height=100 + 40 * max(len(rows), 2),
         xaxis={"tickformat": ".0%"},
-        yaxis=ticks | {"range": [max(len(rows), 3) - 0.5, -0.5], "showgrid": False, "zeroline": False},
+        yaxis=ticks | {"range": [max(len(rows), 2) - 0.5, -0.5], "showgrid": False, "zeroline": False},
     )
 
 
@@ -199,8 +216,9 @@ def note(x: float, text: str) -> dict[str, Any]:
 
 def axis(varied: Parameter, unit: str) -> dict[str, Any]:
     money = varied.kind in ("utility", "cost", "risk")
-    title = with_unit(varied.label, unit) if money else f"{varied.label}; {varied.rule}"
-    return {"title": {"text": wrapped(title, 64)}, "type": "log" if varied.kind == "risk" else "linear"}
+    title = (f"{varied.label}, in {unit}" if unit else varied.label) if money else f"{varied.label}; {varied.rule}"
+    scale = {"type": "log", "dtick": "D2", "minorloglabels": "complete"} if varied.kind == "risk" else {}
+    return {"title": {"text": wrapped(title, 76)}} | scale
 
 
 def on_axis(varied: Parameter, values: Iterable[float]) -> list[float]:

@@ -47,7 +47,7 @@ def change(found: BreakEven, base: float) -> str:
     """What happens at a break-even point, coming from the parameter's present value."""
     old, new = (found.below, found.above) if found.at >= base else (found.above, found.below)
     if found.what == "action":
-        return f"the best action without sensors changes from “{old}” to “{new}”"
+        return f"the best action becomes “{new}”"
     if found.what == "pays":
         return "the set starts to pay" if new else "the set stops paying"
     added, dropped = names([s for s in new if s not in old], 5, ""), names([s for s in old if s not in new], 5, "")
@@ -67,7 +67,15 @@ def footing(basis: Basis, unit: str, rivals: bool = True) -> str:
         "statistical": f"Values are estimates, each within {off} with 95% confidence.",
         "none": "Some values carry no guarantee.",
     }[basis.guarantee]
-    return f"{accuracy} “Best” means the highest net value among {basis.among}." if rivals else accuracy
+    return (
+        f"{accuracy} The best action is without sensors, and the best set is among {basis.among}."
+        if rivals
+        else accuracy
+    )
+
+
+def _best_buy(basis: Basis) -> str:
+    return "The best buy" if basis.complete else "Of the sets compared, the best buy"
 
 
 def about_tornado(found: Tornado, unit: str) -> str:
@@ -90,11 +98,9 @@ def about_regret(found: Tornado, unit: str) -> str:
     """Whether another set would do much better anywhere in the tornado."""
     worst = max(found.bars, key=lambda bar: bar.regret, default=None)
     if worst is None or worst.regret <= 1e-9 * abs(found.value):
-        return "No other set does better at either end of any range."
+        return "No set compared does better at either end of any range."
     now = (
-        ""
-        if found.best_set == found.basis.sensors
-        else f"As the model stands, the best set is {set_name(found.best_set)}. "
+        "" if found.best_set == found.basis.sensors else f"{_best_buy(found.basis)} now is {set_name(found.best_set)}. "
     )
     lead = amount(worst.regret, unit)
     return f"{now}The most that another set gains over this one is {lead}, along {worst.parameter.label}."
@@ -111,10 +117,8 @@ def about_curve(found: Curve, unit: str) -> str:
     if not decisive:
         return f"{first} Neither the best action nor the best set changes."
     near = min(decisive, key=lambda c: abs(c.at - varied.base))
-    side = "Above" if near.at >= varied.base else "Below"
-    return (
-        f"{first} It is {level(varied.base, varied)} now. {side} {level(near.at, varied)}, {change(near, varied.base)}."
-    )
+    side, now = "rises above" if near.at >= varied.base else "falls below", level(varied.base, varied)
+    return f"{first} From the present {now}, once it {side} {level(near.at, varied)}, {change(near, varied.base)}."
 
 
 def about_map(found: Map) -> str:
@@ -125,7 +129,7 @@ def about_map(found: Map) -> str:
     lead = "everywhere on this map" if share == 1 else f"on {percent(share, 2)} of this map"
     rest = f", and {counted(len(found.sets) - 1, 'other set')} on the rest" if share < 1 else ""
     own = f" The set under study pays on {percent(pays, 2)} of it." if found.basis.sensors else ""
-    return f"The best buy is {set_name(found.sets[0], 8)} {lead}{rest}.{own}"
+    return f"{_best_buy(found.basis)} is {set_name(found.sets[0], 8)} {lead}{rest}.{own}"
 
 
 def about_requirement(found: Requirement, unit: str) -> str:
@@ -144,8 +148,8 @@ def about_uncertainty(found: Uncertainty, unit: str) -> str:
     usual, safest = max(found.contenders, key=lambda contender: contender.wins), found.contenders[0]
     text = (
         f"In 95% of {len(found.values):,} draws, {this_set(found.basis.sensors)} is worth between {low} and {high}. "
-        f"It pays in {percent(found.pays)} of them. The best buy on average is {set_name(safest.sensors, 8)}, "
-        f"which wins {percent(safest.wins)} of the draws."
+        f"It pays in {percent(found.pays)} of them. {_best_buy(found.basis)} on average is "
+        f"{set_name(safest.sensors, 8)}, which wins {percent(safest.wins)} of the draws."
     )
     return text if usual is safest else f"{text} Another set wins more often, {percent(usual.wins)}."
 

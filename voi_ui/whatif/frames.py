@@ -31,6 +31,8 @@ def break_evens(changes: Iterable[tuple[Parameter, BreakEven]]) -> pd.DataFrame:
         varied, found = entry
         return _WEIGHT.index(found.what), abs(found.at - varied.base) / (varied.high - varied.low)
 
+    ordered = sorted(changes, key=nearness)
+    paying = {(c.parameter, c.below, c.above) for _, c in ordered if c.what == "pays"}
     rows = [
         (
             varied.label,
@@ -39,7 +41,8 @@ def break_evens(changes: Iterable[tuple[Parameter, BreakEven]]) -> pd.DataFrame:
             found.at,
             change(found, varied.base),
         )
-        for varied, found in sorted(changes, key=nearness)
+        for varied, found in ordered
+        if found.what != "set" or (found.parameter, found.below, found.above) not in paying
     ]
     return pd.DataFrame(rows, columns=["Parameter", "Now", "When", "Break-even", "What happens"])
 
@@ -49,9 +52,9 @@ def tornado_break_evens(found: Tornado) -> pd.DataFrame:
 
 
 def contenders(found: Uncertainty, unit: str) -> pd.DataFrame:
-    rows = [(set_name(c.sensors, 1000), 100 * c.wins, c.net, c.regret) for c in found.contenders]
-    amounts = [with_unit(title, unit) for title in ("Mean net value", "Mean shortfall from the best")]
-    return pd.DataFrame(rows, columns=["Set", "Wins (%)", *amounts])
+    rows = [(100 * c.wins, c.net, c.regret, set_name(c.sensors, 1000)) for c in found.contenders]
+    amounts = [with_unit(title, unit) for title in ("Mean net", "Mean shortfall")]
+    return pd.DataFrame(rows, columns=["Wins (%)", *amounts, "Set"])
 
 
 def payoffs(found: RiskProfile, unit: str, averse: bool) -> pd.DataFrame:

@@ -34,11 +34,11 @@ def batch_options(command: Callable[..., None]) -> Callable[..., None]:
     """Adds the `Settings` of a sensitivity analysis, named as the library names them."""
     options: list[Any] = [
         click.option(
-            "--alone",
-            "among",
-            is_flag=True,
-            callback=lambda ctx, _, alone: [] if alone else None,
-            help="Let no other set compete, which is quicker.",
+            "--among",
+            type=click.Choice(["auto", "all", "none"]),
+            default="auto",
+            callback=lambda ctx, _, among: {"auto": None, "none": []}.get(among, among),
+            help="The other sets that compete to be the best. auto is all if that is quick, else a shortlist.",
         ),
         budget_option,
         common.before_option,

@@ -51,8 +51,9 @@ def show_tornado(question: Question, sensors: list[str], settings: Settings) -> 
         return
     widgets.answer(findings.about_tornado(found, unit))
     if found.bars:
-        shown = st.segmented_control("Show", ["Net value", "Value"], default="Net value", required=True, **kept("show"))
-        widgets.chart(figures.tornado_figure(found, unit, "net" if shown == "Net value" else "value"), "tornado")
+        for tab, measure in zip(st.tabs(["Net value", "Gross value"]), ("net", "value"), strict=True):
+            with tab:
+                widgets.chart(figures.tornado_figure(found, unit, measure), f"tornado {measure}")
         st.caption(
             f"The {min(len(found.bars), figures.MOST_BARS)} longest of {len(found.bars):,} bars. Each changes one "
             "number of the model over the range under its name; it is not the effect of observing anything. "
@@ -144,13 +145,12 @@ def show_uncertainty(question: Question, sensors: list[str], settings: Settings)
     with left:
         widgets.chart(figures.draws_figure(found, unit), "draws")
     with right:
-        widgets.chart(figures.wins_figure(found), "wins")
+        widgets.chart(figures.membership_figure(found), "sensors in the best set")
+    widgets.chart(figures.wins_figure(found), "wins")
     shares = names(f"“{action}” in {percent(share)}" for action, share in found.actions.items())
     counts = f" The counts of {names(found.from_counts)} were used." if found.from_counts else ""
-    st.caption(
-        md(f"Without sensors the best action is {shares} of the draws.{counts} {findings.footing(found.basis, unit)}")
-    )
-    widgets.table(frames.contenders(found, unit), "contenders")
+    st.caption(md(f"The best action is {shares} of the draws.{counts} {findings.footing(found.basis, unit)}"))
+    controls.folded_table("The sets as a table", frames.contenders(found, unit), "contenders")
     controls.folded_table("Every draw as a table", frames.spelled(found.table()), "draws")
     call = widgets.call("voi.uncertainty", sensors, **options)
     widgets.show_python(f"spread = {call}", "print(spread.interval, spread.pays, spread.contenders)")
