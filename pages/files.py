@@ -12,7 +12,7 @@ from voi_core.formats.sheets import csv_bytes
 from voi_core.model.diagram import Model
 from voi_core.model.parts import Node
 from voi_ui import importing, state, widgets
-from voi_ui.text import counted, file_stem, with_unit
+from voi_ui.text import counted, file_stem, md, with_unit
 
 WRITABLE = {f"{kind.title} ({kind.extensions[0]})": kind for kind in FORMATS if kind.writable}
 CENTRES = {"Equal chances": "uniform", "The present tables": "model"}
@@ -62,14 +62,9 @@ def sensor_list(model: Model) -> None:
     paid_on = {parent for node in model.of_kind("utility") for parent in node.parents}
     choices = sorted((node.name for node in chance_nodes(model)), key=lambda name: name not in paid_on)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        hypothesis = st.selectbox("The sensors read", choices, key=state.key("hypothesis"))
-        positive = st.selectbox(
-            "Yes/no sensors detect",
-            model[hypothesis].states,
-            None,
-            key=state.key("positive", hypothesis),
-            placeholder="Choose a state",
-        )
+        hypothesis = st.selectbox("The sensors read", choices, key=state.key("hypothesis"), width=320)
+        states, key = model[hypothesis].states, state.key("positive", hypothesis)
+        positive = st.pills("Yes/no sensors detect", states, format_func=md, key=key)
         importing.download("Example list", "sensor-list.csv", csv_bytes(list_template(model[hypothesis])))
     source = importing.sheet_box("Sensor list", "sensor list", "A CSV or Excel file. The example shows both layouts.")
     if source and (changed := importing.preview_of("Reading the list", add_sensors, source, hypothesis, positive)):

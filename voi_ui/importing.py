@@ -13,6 +13,7 @@ from voi_core.formats.tables import load_table, table_bytes, table_rows
 from voi_core.model.diagram import Model
 from voi_core.model.parts import Node
 from voi_ui import jobs, state, widgets
+from voi_ui.editor import canvas
 from voi_ui.text import counted, file_stem, md, names
 
 Result = TypeVar("Result")
@@ -44,8 +45,10 @@ def upload_box(*, diagram: bool = False) -> None:
         model = jobs.run("Reading the file", from_files, {file.name: file.getvalue() for file in files})
         if model is not None:
             with st.container(border=True):
-                _preview(model, diagram)
+                _preview(model)
                 st.button("Open this model", type="primary", on_click=_open, args=(model, files[0].name))
+                if diagram and 0 < len(model.nodes) <= MOST_DRAWN:
+                    canvas.diagram(model, key="preview", height=320)
 
 
 def table_transfer(name: str) -> None:
@@ -131,7 +134,7 @@ def _at_version(version: object, work: Callable[..., Result], model: Model, *arg
     return work(model, *args)
 
 
-def _preview(model: Model, diagram: bool) -> None:
+def _preview(model: Model) -> None:
     sizes = [counted(len(model.of_kind(kind)), f"{kind} node") for kind in ("chance", "decision", "utility")]
     st.markdown(f"**{md(model.name)}** has {names([*sizes, counted(len(model.sensors), 'sensor')])}.")
     if model.decisions:
@@ -139,10 +142,6 @@ def _preview(model: Model, diagram: bool) -> None:
     show_notices(model.notices, "Changed or assumed on the way in")
     if not model.notices:
         st.caption("Nothing had to be changed or assumed.")
-    if diagram and 0 < len(model.nodes) <= MOST_DRAWN:
-        from voi_ui.editor import canvas
-
-        canvas.diagram(model, key="preview", height=320)
 
 
 def _open(model: Model, filename: str) -> None:

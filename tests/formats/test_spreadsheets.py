@@ -134,3 +134,13 @@ def test_the_example_list_loads_and_a_second_import_updates():
 def test_a_faulty_list_names_its_row(rows, positive, message):
     with pytest.raises(voi.VoiError, match=message):
         add_sensors(GAME, file("name,cost,sensitivity,specificity\n" + rows), "H", positive)
+
+
+def test_the_table_is_found_among_other_sheets_and_rows():
+    rows = [["b0", "b1", "b2"], [0.5, 0.25, 0.25], ["Source: survey"]]
+    notes = [["Read me"]]
+    assert load_table(TYPED, "B", ("t.xlsx", workbook(Notes=notes, Data=rows)))["B"].table.tolist() == rows[1]
+    with pytest.raises(voi.FormatError, match="'Old' and 'New' could each be 'B'"):
+        load_table(TYPED, "B", ("t.xlsx", workbook(Old=rows, New=rows)))
+    totalled = CPT.replace("c1\n", "c1\n,,share,share\n") + "Total,,1.02,4.98"
+    assert load_table(BLANK, "C", file(totalled)) == load_table(BLANK, "C", file(CPT))

@@ -56,7 +56,7 @@ def _table(draft: Draft, entry: Entry, block: Block) -> None:
     *sizes, width = draft.shape(entry)
     indexes = [{state: i for i, state in enumerate(draft.entries[parent].states)} for parent in entry.parents]
     rows: dict[int, np.ndarray] = {}
-    table = np.full((math.prod(sizes), width), np.nan)
+    table, default = None, np.full(width, np.nan)
     for statement, line in block.statements:
         if not (match := _ROW.fullmatch(statement)):
             raise unexpected(statement, line)
@@ -69,12 +69,14 @@ def _table(draft: Draft, entry: Entry, block: Block) -> None:
         elif values.size != width:
             raise entry.fault(f"needs {width} numbers in each row, but this one has {values.size}")
         elif keyword == "default":
-            table = np.where(np.isnan(table), values, table)
+            default = values
         elif (row := _row(entry, words(match[1]), indexes)) in rows:
             raise entry.fault(f"has the row ({match[1]:.60}) twice")
         else:
             rows[row] = values
     entry.place = block.place
+    if table is None:
+        table = np.tile(default, (math.prod(sizes), 1))
     if rows:
         table[list(rows)] = list(rows.values())
     if np.isnan(table).any():

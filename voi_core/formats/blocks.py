@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from voi_core.errors import FormatError, TooLargeError
-from voi_core.formats.decoding import decode
+from voi_core.formats.decoding import decode, find_all
 from voi_core.progress import report
 
 MAX_STATEMENTS = 2_000_000
@@ -82,7 +82,7 @@ def unexpected(text: str, line: int) -> FormatError:
 
 def words(text: str) -> list[str]:
     """The names and strings in a list. Brackets, bars and commas only separate them."""
-    found = _WORD.findall(text)
+    found = find_all(_WORD, text)
     return [_unquote(word) for word in found] if '"' in text else found
 
 

@@ -29,13 +29,13 @@ class CaseData:
 
 
 def read_cases(model: Model, source: Source) -> CaseData:
-    """The cases in a CSV file or on a workbook's first sheet. A column is headed by a node's name or label."""
+    """The cases in a CSV file or on the sheet that fits best. A column is headed by a node's name or label."""
     with opened(source) as (filename, data):
-        rows = read_sheets(filename, data)[0].rows
-        header, columns = max(((row, _columns(model, row)) for row in rows[:TITLE_ROWS]), key=lambda pair: len(pair[1]))
+        tops = (row for sheet in read_sheets(filename, data) for row in sheet.rows[:TITLE_ROWS])
+        header, columns = max(((row, _columns(model, row)) for row in tops), key=lambda pair: len(pair[1]))
         if not columns:
             raise FormatError(f"No header row names any of the model's nodes ({listing(model.sizes)}).")
-        rows = rows[rows.index(header) + 1 :]
+        rows = [row for row in header.sheet.rows if row.line > header.line]
         if not rows:
             raise FormatError(f"{header.place}: there are no cases under the header.")
         max(rows, key=lambda row: len(row.cells)).check_width(header)
@@ -43,6 +43,7 @@ def read_cases(model: Model, source: Source) -> CaseData:
         weight = next((column for column, title in others.items() if fold(title) in _WEIGHT_TITLES), None)
         notices = [] if weight is None else [f"The column '{others.pop(weight)}' gave the number of cases in each row."]
         notices += [f"Columns that match no node were ignored: {listing(others.values())}."] if others else []
+        notices += [f"The cases were read from the sheet '{header.sheet.name}'."] if header.sheet.name else []
         weights = np.ones(len(rows)) if weight is None else np.array([_weight(row, weight) for row in rows])
         states = {}
         for column, name in columns.items():

@@ -6,7 +6,8 @@ import re
 import warnings
 import zipfile
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
@@ -16,13 +17,13 @@ from typing import Any
 from voi_core.errors import FormatError, TooLargeError, VoiError, listing
 from voi_core.formats.decoding import decode
 from voi_core.formats.labels import Labels, fold, unquote
-from voi_core.formats.sheets import FORMULA, MAX_WORKBOOK_CELLS
+from voi_core.formats.sheets import FORMULA, MAX_COLUMNS, MAX_WORKBOOK_CELLS
 from voi_core.model.numbers import parse_number
 from voi_core.model.parts import number
 from voi_core.progress import report
 
 EXTENSIONS = (".csv", ".tsv", ".txt", ".xlsx")
-MAX_CSV_CELLS = 10_000_000
+MAX_CSV_CELLS = 5_000_000
 MAX_ROWS = 1_048_576
 MAX_UNPACKED = 64 * 2**20
 TITLE_ROWS = 30
@@ -53,6 +54,13 @@ class Row:
         """Whether the row is a single piece of text, such as a title or a footnote."""
         filled = [cell for cell in self.cells if cell != ""]
         return len(filled) == 1 and isinstance(filled[0], str)
+
+    @property
+    def is_aside(self) -> bool:
+        """Whether a row among rows of numbers is a remark, a row of units or a row of totals."""
+        if self.cells[0] == "" and not any(c.isdigit() for column in range(len(self.cells)) for c in self.raw(column)):
+            return True
+        return self.is_remark or fold(self.raw(0)) in ("total", "totals", "sum")
 
     def where(self, column: int) -> str:
         letters, column = "", column + 1
@@ -116,7 +124,7 @@ class Sheet:
     def records(self, titles: Mapping[str, str], needed: Collection[str]) -> tuple[Row, dict[str, int], list[Row]]:
         """The header, the column of each key, and the rows below. `titles` maps a heading in lower case to its key."""
         for start, header in enumerate(self.rows[:TITLE_ROWS], 1):
-            keys = [titles.get(fold(re.sub(r"[(\[].*", "", text))) for text in header.texts()]
+            keys = [titles.get(fold(re.sub(r"[(\[%].*", "", text))) for text in header.texts()]
             if set(needed) <= set(keys) and not (header.is_remark and len(needed) > 1):
                 for key, times in Counter(filter(None, keys)).items():
                     if times > 1:
@@ -137,6 +145,18 @@ def read_sheets(filename: str, data: bytes) -> list[Sheet]:
     if not sheets:
         raise FormatError("The file has no filled cells.")
     return sheets
+
+
+def only_sheet(sheets: Sequence[Sheet], fits: Callable[[Sheet], object], what: str) -> Sheet:
+    """The sheet that `fits` can read without a fault. If there is none, the first, so that its fault is told."""
+    fitting = []
+    for sheet in sheets:
+        with suppress(FormatError):
+            fits(sheet)
+            fitting.append(sheet)
+    if len(fitting) > 1:
+        raise FormatError(f"The sheets {listing(sheet.name for sheet in fitting)} could each be {what}. Keep only one.")
+    return (fitting or sheets)[0]
 
 
 def _csv(data: bytes) -> Sheet:
@@ -179,6 +199,8 @@ def _fill(sheet: Sheet, rows: Iterable[list[Any]], expected: int) -> None:
     for line, cells in enumerate(rows, 1):
         while cells and cells[-1] == "":
             cells.pop()
+        if len(cells) > MAX_COLUMNS:
+            raise TooLargeError(f"Row {line} has more than the limit of {MAX_COLUMNS:,} columns.")
         if cells:
             sheet.rows.append(Row(sheet, line, cells))
         if line % 1000 == 0:

@@ -2,11 +2,14 @@
 
 import json
 import math
+import re
 from collections import Counter
+from itertools import islice
 from typing import Any
 
 from voi_core.errors import FormatError, TooLargeError
 
+MAX_ITEMS = 2**21
 MAX_JSON_PARTS = 6_000_000
 
 
@@ -22,6 +25,13 @@ def decode(data: bytes) -> str:
     if match is None:
         raise FormatError("This is not a text file in UTF-8, UTF-16 or Windows-1252.")
     return str(match)
+
+
+def find_all(pattern: re.Pattern[str], text: str) -> list[str]:
+    """The items of a list. Each takes far more memory than its text, so their number is limited."""
+    if len(text) > MAX_ITEMS and next(islice(pattern.finditer(text), MAX_ITEMS, None), None):
+        raise TooLargeError(f"The list that starts '{text:.30}' has more than the limit of {MAX_ITEMS:,} items.")
+    return pattern.findall(text)
 
 
 def parse_json(data: bytes) -> Any:

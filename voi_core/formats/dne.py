@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from voi_core.errors import FormatError
-from voi_core.formats.blocks import C_COMMENT, Block, parse_blocks, string, words
+from voi_core.formats.blocks import C_COMMENT, Block, parse_blocks, string, unexpected, words
 from voi_core.formats.draft import Draft, Entry, is_number, point
 from voi_core.model.diagram import Model
 from voi_core.model.parts import Kind
@@ -23,32 +23,25 @@ def read(data: bytes, name: str) -> Model:
     draft = Draft(string(fields.get("title", "")) or networks[0].heading[4:].strip() or name)
     draft.settings["description"] = string(fields.get("comment", ""))
     nodes = []
-    classes: dict[str, Fields] = {}
     for block in networks[0].blocks:
-        heading = words(block.heading)
-        if heading[:2] == ["define", "node"] and heading[2:]:
-            classes[heading[2]] = _inherit(block, heading[3:], classes)
-        elif heading[:1] == ["node"]:
-            name, fields = "".join(heading[1:2]), _inherit(block, heading[2:], classes)
-            if fields.get("kind", "").upper() in _NOT_VARIABLES:
-                draft.note("The constants and notes {} are not variables and were left out.", name)
-            else:
-                nodes.append((_declare(draft, name, block, fields), fields))
+        keyword, *names = words(block.heading) or [""]
+        if keyword != "node":
+            if "kind" in block.fields() and keyword not in ("visual", "define"):
+                raise unexpected(block.heading, block.line)
+            continue
+        if len(names) != 1:
+            raise FormatError(f"{block.place}: '{block.heading:.60}' must have one name and inherit from no class.")
+        fields = block.fields()
+        if fields.get("kind", "").upper() in _NOT_VARIABLES:
+            draft.note("The constants and notes {} are not variables and were left out.", names[0])
+        else:
+            nodes.append((_declare(draft, names[0], block, fields), fields))
     for entry, fields in nodes:
         if entry.kind != "decision":
             _table(draft, entry, fields)
         elif "functable" in fields or "probs" in fields:
             draft.ignore_policy(entry.name)
     return draft.build()
-
-
-def _inherit(block: Block, bases: list[str], classes: dict[str, Fields]) -> Fields:
-    fields: Fields = {}
-    for base in dict.fromkeys(bases):
-        if base not in classes:
-            raise FormatError(f"{block.place}: the node class '{base:.40}' is not defined.")
-        fields |= classes[base]
-    return fields | block.fields()
 
 
 def _declare(draft: Draft, name: str, block: Block, fields: Fields) -> Entry:

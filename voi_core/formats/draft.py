@@ -19,6 +19,8 @@ from voi_core.model.parts import Array, Kind, Node
 
 MAX_PARENTS = 30
 """Parents of one table. With two states each, 25 already fill the limit on entries."""
+_ORDER_WORK = 1_000_000
+"""Decisions times nodes, up to which the order of decisions is worked out while loading."""
 
 
 @dataclass(eq=False)
@@ -51,7 +53,7 @@ class Entry:
 
     def numbers(self, text: str) -> Array:
         """The numbers in a list separated by spaces, commas or brackets."""
-        spaced = text.replace(",", " ").replace("(", " ").replace(")", " ").strip()
+        spaced = text.replace(",", " ").replace("(", " ").replace(")", " ").replace("\xa0", " ").strip()
         try:
             return np.fromstring(spaced, sep=" ")
         except ValueError:
@@ -209,7 +211,7 @@ def is_number(word: str) -> bool:
 
 def point(text: str) -> tuple[float, float] | None:
     """The centre of `(x, y)` or of `left top right bottom`. Anything else gives no position."""
-    words = text.strip(' ()"\t\r\n')[:200].replace(",", " ").split()
+    words = text.strip(' ()"\t\r\n\xa0')[:200].replace(",", " ").split()
     if len(words) not in (2, 4) or not all(map(is_number, words)):
         return None
     xs, ys = ([float(word) for word in words[start::2]] for start in (0, 1))
@@ -222,8 +224,11 @@ def _node(entry: Entry) -> Node:
 
 
 def _assumptions(model: Model, memory_stated: bool) -> list[str]:
-    if len(model.of_kind("decision")) < 2 or model.memory == "limited":
+    decisions = len(model.of_kind("decision"))
+    if decisions < 2 or model.memory == "limited":
         return []
+    if decisions * len(model.nodes) > _ORDER_WORK:
+        return ["Decisions are assumed to remember everything, and to follow file order where the arcs leave it open."]
     notices = [model.order_notice] if model.order_notice else []
     earlier = pairwise(model.decisions)
     if any(not {first, *model[first].parents} <= set(model[then].parents) for first, then in earlier):

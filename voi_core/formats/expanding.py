@@ -14,6 +14,8 @@ from voi_core.model.diagram import ROUND_OFF, ROW_TOLERANCE
 from voi_core.model.parts import Array
 
 MAX_COMBINATIONS = 1_000
+MAX_PRODUCT_WORK = 2**29
+"""The parts of a product times the entries of its table."""
 
 
 def noisy_gate(draft: Draft, entry: Entry, effects: Iterable[Array], *, first_wins: bool) -> Array:
@@ -97,5 +99,7 @@ def _multiply(draft: Draft, entry: Entry, factors: Sequence[dict[str, float]]) -
     if len(varying) == 1:
         return _add([(varying[0], math.prod(float(value(terms)) for terms in factors if terms is not varying[0]))])
     entry.parents = list(dict.fromkeys(p for terms in varying for name in terms for p in draft.entries[name].parents))
+    if sum(map(len, factors)) * math.prod(draft.shape(entry)) > MAX_PRODUCT_WORK:
+        raise TooLargeError(f"{entry.where} is a product too large to write out as a table.")
     entry.table = math.prod(map(value, factors), start=np.ones(draft.shape(entry)))
     return {entry.name: 1.0}

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from voi_core.errors import FormatError, TooLargeError
-from voi_core.formats.decoding import parse_json
+from voi_core.formats.decoding import find_all, parse_json
 from voi_core.formats.draft import Draft, is_number
 from voi_core.model.diagram import Model
 from voi_core.model.parts import Kind
@@ -17,6 +17,8 @@ MAX_STATES = 1_000_000
 
 _LISTS: dict[str, Kind] = {"nodes": "chance", "chance": "chance", "decision": "decision", "utility": "utility"}
 _VARIABLE = re.compile(r"([^\[{]++)(?:\{(.*)\}|\[(.*)\])?", re.DOTALL)
+_LABEL = re.compile(r"[^|]+")
+_BOUND = re.compile(r"[^,\s]+")
 _RANGE = re.compile(r"(?:(-?\d{1,12}),)?(-?\d{1,12})")
 
 
@@ -30,7 +32,7 @@ def read(data: bytes, name: str) -> Model:
         for spelled in _names(_part(document, key, list), key):
             if not (match := _VARIABLE.fullmatch(spelled)):
                 raise FormatError(f"'{spelled:.60}' in '{key}' is not a variable such as A[2] or A{{x|y}}.")
-            states = match[2].split("|") if match[2] else _numbered(spelled, match[3] or "2", room)
+            states = find_all(_LABEL, match[2]) if match[2] else _numbered(spelled, match[3] or "2", room)
             room -= len(states)
             draft.add(match[1], kind, states, "")
     for child, parents in _part(document, "parents", dict).items():
@@ -51,7 +53,7 @@ def _numbered(spelled: str, inside: str, room: int) -> list[str]:
         if len(numbers) > room:
             raise TooLargeError(f"With '{spelled:.60}' the file has more than the limit of {MAX_STATES:,} states.")
         return list(map(str, numbers))
-    bounds = [bound.strip() for bound in inside.split(",")]
+    bounds = find_all(_BOUND, inside)
     if len(bounds) < 2 or not all(is_number(bound) or bound.lstrip("+-") == "inf" for bound in bounds):
         raise FormatError(f"The states of '{spelled:.60}' are not a count, a range or a list of bounds.")
     return [f"[{low};{high}{']' if high == bounds[-1] else '['}" for low, high in pairwise(bounds)]

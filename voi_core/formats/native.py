@@ -11,6 +11,7 @@ from voi_core.model.numbers import parse_number
 
 WIDTH = 120
 
+_NUMERIC = ("format", "risk_tolerance", "cost", "table", "counts", "position", "value", "costs", "reliability")
 _compact = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -31,10 +32,8 @@ def write(model: Model) -> tuple[bytes, list[str]]:
 def _tidy(document: dict[str, Any]) -> dict[str, Any]:
     """A file typed by hand, as if it were clean: letter case, stray spaces, and numbers in quotes such as "12,5 %"."""
     document = _tidy_fields(document, "The model")
-    if isinstance(document.get("nodes"), list) and all(isinstance(node, dict) for node in document["nodes"]):
-        nodes = document["nodes"] = [
-            _tidy_fields(node, f"Node '{node.get('name', '?')}'") for node in document["nodes"]
-        ]
+    nodes = document.get("nodes")
+    if isinstance(nodes, list) and all(isinstance(node, dict) for node in nodes):
         names = Labels(node["name"] for node in nodes if isinstance(node.get("name"), str))
         for node in nodes:
             if isinstance(node.get("parents"), list):
@@ -46,16 +45,23 @@ def _tidy_fields(typed: dict[str, Any], where: str) -> dict[str, Any]:
     fields = {fold(key).replace(" ", "_"): value for key, value in typed.items()}
     if len(fields) < len(typed):
         raise FormatError(f"{where} gives a field twice, in different letter case.")
+    if isinstance(fields.get("name"), str) and "kind" in fields:
+        where = f"Node '{fields['name']}'"
+    for key in fields.keys() & {"nodes", "shared_costs", "scenarios", "settings"}:
+        if isinstance(parts := fields[key], list):
+            fields[key] = [_tidy_fields(p, f"An entry of '{key}'") if isinstance(p, dict) else p for p in parts]
     for key in fields.keys() & {"kind", "memory"}:
         fields[key] = fold(fields[key]) if isinstance(fields[key], str) else fields[key]
-    for key in fields.keys() & {"format", "risk_tolerance", "cost", "table"}:
+    for key in filter(fields.__contains__, _NUMERIC):
         fields[key] = _numbers(fields[key], f"{where}: the {key}", key == "table" and fields.get("kind") == "chance")
     return fields
 
 
 def _numbers(value: Any, where: str, probability: bool) -> Any:
-    if isinstance(value, list) and value and set(map(type, value)) != {float}:
+    if isinstance(value, list) and not set(map(type, value)) <= {float, int}:
         return [_numbers(item, f"{where}, entry {i}", probability) for i, item in enumerate(value, 1)]
+    if isinstance(value, dict):
+        return {key: _numbers(item, f"{where} of '{key}'", probability) for key, item in value.items()}
     return parse_number(value, where, probability=probability) if isinstance(value, str) else value
 
 

@@ -2,6 +2,7 @@
 
 import html
 import re
+from functools import cache
 from itertools import count
 from xml.etree.ElementTree import Element
 
@@ -105,7 +106,10 @@ def _potential(draft: Draft, entry: Entry, potential: Element) -> Array:
     if kind == "Tree/ADD":
         return _tree(draft, entry, potential)
     if kind == "ICIModel" and (kind := text_of(potential, "model")) in _FIRST_WINS and entry.kind == "chance":
-        effects = (_potential(draft, entry, part) for part in potential.iterfind("subpotentials/potential"))
+        causes = potential.findall("subpotentials/potential")
+        if not 0 < len(causes) <= len(entry.parents) + 1:
+            raise entry.fault("needs one noisy table for each parent, and at most one leak")
+        effects = (_potential(draft, entry, cause) for cause in causes)
         return noisy_gate(draft, entry, effects, first_wins=_FIRST_WINS[kind])
     raise entry.fault(f"has a potential of the type '{kind:.40}', which cannot be represented")
 
@@ -115,6 +119,7 @@ def _tree(draft: Draft, entry: Entry, root: Element) -> Array:
     table, visits = np.full(draft.shape(entry), np.nan), count()
     labelled = {text_of(branch, "label"): branch.find("potential") for branch in root.iter("branch")}
     labelled.pop("", None)
+    leaf = cache(lambda potential: np.broadcast_to(_potential(draft, entry, potential), table.shape))
 
     def walk(potential: Element | None, region: list[list[int]]) -> None:
         if next(visits) > MAX_BRANCHES:
@@ -123,7 +128,7 @@ def _tree(draft: Draft, entry: Entry, root: Element) -> Array:
             raise entry.fault("has a branch with no potential")
         if potential.get("type") != "Tree/ADD":
             cells = np.ix_(*region)
-            table[cells] = np.broadcast_to(_potential(draft, entry, potential), table.shape)[cells]
+            table[cells] = leaf(potential)[cells]
             return
         top = "".join(_names(potential, "topvariable"))
         if top not in entry.scope:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from voi_core.errors import FormatError, listing
-from voi_core.formats.cells import Row, Sheet, read_sheets
+from voi_core.formats.cells import Row, Sheet, only_sheet, read_sheets
 from voi_core.formats.draft import Draft, Entry
 from voi_core.formats.files import Source, opened
 from voi_core.formats.labels import Labels, quote
@@ -91,16 +91,16 @@ class _List:
     """The rows of each sensor. A row with no name continues the sensor above."""
 
     def __init__(self, sheets: Sequence[Sheet]) -> None:
-        sheet = next((sheet for sheet in sheets if "sensor" in sheet.name.lower()), sheets[0])
+        sheet = only_sheet(sheets, lambda sheet: sheet.records(_TITLES, ["name"]), "the sensor list")
         try:
             self.header, self.columns, rows = sheet.records(_TITLES, ["name"])
         except FormatError as error:
-            raise FormatError(f"{error} A spreadsheet opened on its own must be a sensor list or a model.") from None
+            raise FormatError(f"{error} A sensor list has name, cost, sensitivity and specificity.") from None
         if "reading" not in self.columns and not set(_RATES) <= set(self.columns):
             wanted = "'sensitivity' and 'specificity', or 'reading' and one for each state of the hypothesis"
             raise FormatError(f"{self.header.place}: a sensor list needs the columns {wanted}.")
-        self.remarks = [row for row in rows if row.is_remark]
-        self.rows = [row for row in rows if not row.is_remark]
+        self.asides = [row for row in rows if row.is_aside]
+        self.rows = [row for row in rows if not row.is_aside]
         self.sensors: dict[str, list[Row]] = {}
         name = ""
         for row in self.rows:
@@ -145,8 +145,8 @@ def _add(model: Model, draft: Draft, listed: _List, hypothesis: str, positive: s
         entries.append(entry)
     for column in (column for column in listed.others if column not in columns):
         draft.note("Columns that are not part of a sensor list were ignored: {}.", listed.header.text(column))
-    for row in listed.remarks:
-        draft.note("Rows with no numbers were ignored: {}.", "".join(row.texts()))
+    for row in listed.asides:
+        draft.note("Rows that are not sensors were ignored: {}.", " ".join(filter(None, row.texts())))
     return draft.into(model, entries)
 
 
@@ -180,7 +180,7 @@ def _detected(row: Row, at: Mapping[str, int], hypothesis: Node, states: Labels,
     if positive is None:
         raise FormatError(
             f"{row.place}: which state of '{hypothesis.name}' does this sensor detect ({listing(states.names)})? "
-            "Give it as the positive state, or in a column 'detects'."
+            "Choose the positive state, or name it in a column 'detects'."
         )
     return hypothesis.index(positive)
 

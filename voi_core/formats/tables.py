@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from voi_core.errors import FormatError, listing
-from voi_core.formats.cells import TITLE_ROWS, Row, read_sheets
+from voi_core.formats.cells import TITLE_ROWS, Row, only_sheet, read_sheets
 from voi_core.formats.draft import Draft, Entry
 from voi_core.formats.files import FilePath, Source, opened, write_file
 from voi_core.formats.labels import Labels, fold, quote
@@ -41,9 +41,8 @@ def load_table(model: Model, name: str, source: Source) -> Model:
     entry = draft.entries[name]
     with opened(source) as (filename, data):
         sheets = read_sheets(filename, data)
-        sheet = next((sheet for sheet in sheets if fold(sheet.name) == fold(name)), sheets[0])
-        if len(sheets) > 1:
-            draft.notices.append(f"The table was read from the sheet '{sheet.name}'.")
+        sheets = [sheet for sheet in sheets if fold(sheet.name) == fold(name)] or sheets
+        sheet = only_sheet(sheets, lambda sheet: _header(entry, _states(draft, entry), sheet.rows), f"'{name}'")
         entry.table = read_table(draft, entry, sheet.rows, probability=node.kind == "chance")
         checked = draft.into(model, [entry])
         return set_table(checked.with_nodes(node), name, checked[name].table)
@@ -74,7 +73,7 @@ def table_rows(model: Model, node: Node, values: Array) -> Iterator[list[Any]]:
 def read_table(draft: Draft, entry: Entry, rows: Sequence[Row], *, probability: bool) -> Array:
     """The numbers in `rows`, shaped like the node's table. Each cell must be given exactly once."""
     shape = draft.shape(entry)
-    states = {name: Labels(draft.entries[name].states) for name in entry.scope}
+    states = _states(draft, entry)
     start, layout = _header(entry, states, rows)
     header, table = rows[start], np.full(shape, np.nan)
     for column in set(range(len(header.cells))) - {*layout.labels.values(), *layout.values}:
@@ -82,7 +81,8 @@ def read_table(draft: Draft, entry: Entry, rows: Sequence[Row], *, probability: 
             draft.note("Columns that are not part of the table were ignored: {}.", header.text(column))
     at: dict[str, int] = {}
     for row in rows[start + 1 :]:
-        if row.is_remark and len(layout.labels) + len(layout.values) > 1:
+        labelled = any(states[name].find(row.text(column)) is not None for name, column in layout.labels.items())
+        if not labelled and row.is_aside and (layout.labels or not np.isnan(table).any()):
             continue
         row.check_width(header)
         for name, column in layout.labels.items():
@@ -98,6 +98,10 @@ def read_table(draft: Draft, entry: Entry, rows: Sequence[Row], *, probability: 
         missing = _row_name({name: gap[name] for name in layout.labels}, states)
         raise FormatError(f"{header.place}: the table of '{entry.name}' lacks {missing}.")
     return table
+
+
+def _states(draft: Draft, entry: Entry) -> dict[str, Labels]:
+    return {name: Labels(draft.entries[name].states) for name in entry.scope}
 
 
 def _with_table(model: Model, name: str) -> Node:

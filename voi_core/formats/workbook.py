@@ -59,9 +59,9 @@ def read(data: bytes, name: str) -> Model:
     for title, field in (("Tables", "table"), ("Counts", "counts")):
         if title in sheets:
             _read_stacked(draft, nodes, sheets[title], field)
-    model = draft.into(Model(()), draft.entries.values(), **draft.settings)
-    shared, scenarios = _read_shared_costs(nodes, sheets), _read_scenarios(model, nodes, sheets)
-    return replace(model, shared_costs=shared, scenarios=scenarios)
+    draft.settings["shared_costs"] = _read_shared_costs(draft, nodes, sheets)
+    draft.settings["scenarios"] = _read_scenarios(draft, nodes, sheets)
+    return draft.into(Model(()), draft.entries.values(), **draft.settings)
 
 
 def _node_rows(model: Model) -> Iterator[list[Any]]:
@@ -90,11 +90,15 @@ def _scenario_rows(scenario: Scenario) -> Iterator[list[Any]]:
         yield ["sensors", None, None, join(scenario.sensors)]
 
 
-def _records(sheets: Mapping[str, Sheet], title: str, needed: int) -> Iterator[tuple[Row, dict[str, int]]]:
+def _records(
+    draft: Draft, sheets: Mapping[str, Sheet], title: str, needed: int
+) -> Iterator[tuple[Row, dict[str, int]]]:
     """Each row of a list with the columns by heading. The first `needed` headings must be there."""
     if title in sheets:
         keys = [heading.lower() for heading in _HEADERS[title]]
         header, columns, rows = sheets[title].records({key: key for key in keys}, keys[:needed])
+        for column in (column for column, text in enumerate(header.texts()) if text and column not in columns.values()):
+            draft.note("Columns that are not part of the model were ignored: {}.", f"{title}: {header.text(column)}")
         absent = {key: len(header.cells) for key in keys}
         yield from ((row, absent | columns) for row in rows)
 
@@ -108,7 +112,7 @@ def _at(row: Row) -> Iterator[None]:
 
 
 def _read_settings(draft: Draft, sheets: Mapping[str, Sheet]) -> None:
-    for row, at in _records(sheets, "Model", 2):
+    for row, at in _records(draft, sheets, "Model", 2):
         setting = _SETTINGS.names[row.choice(at["setting"], _SETTINGS, "a setting")]
         if setting == "Format":
             check_format(row.optional_number(at["value"]) or FORMAT)
@@ -124,7 +128,7 @@ def _read_nodes(draft: Draft, sheets: Mapping[str, Sheet]) -> Labels:
     if "Nodes" not in sheets:
         raise FormatError("The workbook has no sheet 'Nodes'.")
     kinds = Labels(KINDS)
-    for row, at in _records(sheets, "Nodes", 4):
+    for row, at in _records(draft, sheets, "Nodes", 4):
         kind = cast(Kind, KINDS[row.choice(at["kind"], kinds, "a kind of node")])
         entry = draft.add(row.text(at["name"]), kind, split(row.raw(at["states"])), row.place)
         entry.parents, entry.cost = split(row.raw(at["parents"])), row.optional_number(at["cost"])
@@ -159,21 +163,21 @@ def _first_filled(row: Row) -> int:
     return next(column for column, cell in enumerate(row.cells) if cell != "")
 
 
-def _read_shared_costs(nodes: Labels, sheets: Mapping[str, Sheet]) -> tuple[SharedCost, ...]:
+def _read_shared_costs(draft: Draft, nodes: Labels, sheets: Mapping[str, Sheet]) -> tuple[SharedCost, ...]:
     shared = []
-    for row, at in _records(sheets, "Shared costs", 3):
+    for row, at in _records(draft, sheets, "Shared costs", 3):
         name, cost = row.text(at["name"]), row.number(at["cost"])
         with _at(row):
             shared.append(SharedCost(name, cost, tuple(map(nodes.spelling, split(row.raw(at["sensors"]))))))
     return tuple(shared)
 
 
-def _read_scenarios(model: Model, nodes: Labels, sheets: Mapping[str, Sheet]) -> tuple[Scenario, ...]:
+def _read_scenarios(draft: Draft, nodes: Labels, sheets: Mapping[str, Sheet]) -> tuple[Scenario, ...]:
     def state(name: str, typed: str) -> str:
-        return Labels(model[name].states).spelling(typed) if name in model else typed
+        return Labels(draft.entries[name].states).spelling(typed) if name in draft.entries else typed
 
     found: dict[str, dict[str, Any]] = {}
-    for row, at in _records(sheets, "Scenarios", 5):
+    for row, at in _records(draft, sheets, "Scenarios", 5):
         blank = {"settings": [], "costs": {}, "reliability": {}, "evidence": {}}
         fields = found.setdefault(row.text(at["scenario"]), blank)
         change = _CHANGES.names[row.choice(at["change"], _CHANGES, "a kind of change")]
@@ -185,7 +189,7 @@ def _read_scenarios(model: Model, nodes: Labels, sheets: Mapping[str, Sheet]) ->
             fields[change][name] = state(name, row.text(at["value"]))
         elif change == "setting":
             cell = {nodes.spelling(axis): state(nodes.spelling(axis), typed) for axis, typed in _pairs(row, at["at"])}
-            value = row.number(at["value"], probability=model[name].kind == "chance")
+            value = row.number(at["value"], probability=draft.entries[name].kind == "chance")
             fields["settings"].append(Setting(name, cell, value))
         else:
             value = row.number(at["value"], probability=change == "reliability")

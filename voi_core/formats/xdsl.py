@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from voi_core.errors import FormatError
+from voi_core.formats.decoding import find_all
 from voi_core.formats.draft import Draft, Entry, point
 from voi_core.formats.expanding import Combination, combine, noisy_gate
 from voi_core.formats.exporting import centres, exportable, identifier, spelled
@@ -24,6 +25,7 @@ _KINDS: dict[str, Kind] = {
     "maux": "utility",
 }
 _TAGS = {"chance": "cpt", "decision": "decision", "utility": "utility"}
+_ID = re.compile(r"\S+")
 _NUMBER = r"(?:\d++\.?\d*+|\.\d++)(?:[eE][+-]?\d++)?"
 _TERM = re.compile(rf"([+-]++)(?:({_NUMBER})\*)?([^\W\d]\w*+)(?:\*({_NUMBER}))?")
 
@@ -40,7 +42,7 @@ def read(data: bytes, name: str) -> Model:
         if element.tag in ("mau", "maux"):
             combinations[entry.name] = _combination(entry, element)
         elif element.tag == "deterministic":
-            draft.determine(entry, text_of(element, "resultingstates").split())
+            draft.determine(entry, find_all(_ID, text_of(element, "resultingstates")))
         elif element.tag == "noisymax":
             entry.table = noisy_gate(draft, entry, _effects(draft, entry, element), first_wins=True)
         elif element.tag != "decision":
@@ -95,7 +97,8 @@ def _declare(draft: Draft, element: Element) -> Entry:
     if "dynamic" in element.attrib:
         raise unknown.fault("belongs to a dynamic network. In GeNIe, unroll it and save the result")
     states = [state.get("id", "") for state in element.iterfind("state")]
-    return draft.add(name, _KINDS[element.tag], states, place(element), parents=text_of(element, "parents").split())
+    parents = find_all(_ID, text_of(element, "parents"))
+    return draft.add(name, _KINDS[element.tag], states, place(element), parents=parents)
 
 
 def _effects(draft: Draft, entry: Entry, element: Element) -> Iterator[Array]:

@@ -7,6 +7,7 @@ from voi_core.errors import ModelError
 
 _PLAIN = re.compile(r"[+-]?(\d++\.?\d*+|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"([+-]?[1-9]\d{0,2}([,. '’])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
+_FULL_WIDTH = {0xFEE0 + code: code for code in range(0x21, 0x7F)}
 _CURRENCY = re.compile(r"(?<!\d)[$€£¥₹] ?|[$€£¥₹](?! *\d)")
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
@@ -16,7 +17,7 @@ def parse_number(typed: str, where: str, *, probability: bool = False) -> float:
 
     `1,250` is refused, as it is 1250 to some and 1.25 to others, unless it is a `probability`, which cannot be 1250.
     """
-    spelled = " ".join(_CURRENCY.sub("", typed).replace("−", "-").split())
+    spelled = " ".join(_CURRENCY.sub("", typed.translate(_FULL_WIDTH)).replace("−", "-").split())
     if spelled.startswith("(") and spelled.endswith(")"):
         spelled = "-" + spelled[1:-1].strip()
     top, slash, bottom = spelled.removesuffix("%").partition("/")
