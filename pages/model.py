@@ -14,7 +14,7 @@ with options:
 workbench.drawing(beliefs, large)
 workbench.chooser()
 editing, answers = st.columns([8, 5], gap="medium")
+with answers, widgets.guard():  # First, because it is what the visitor is waiting for after an edit.
+    results()
 with editing:
     workbench.panel()
-with answers, widgets.guard():
-    results()

@@ -62,7 +62,8 @@ def test_known_fault_undo_keeps_tables_and_no_answer_is_stale(app):
     middle = canvas.element.evaluate(
         """root => {
             const {network, stage} = root.diagram, [a, b] = ["H", "Guess"].map(id => network.getPosition(id));
-            const at = network.canvasToDOM({x: (a.x + b.x) / 2, y: (a.y + b.y) / 2}), box = stage.getBoundingClientRect();
+            const at = network.canvasToDOM({x: (a.x + b.x) / 2, y: (a.y + b.y) / 2});
+            const box = stage.getBoundingClientRect();
             return [box.left + at.x, box.top + at.y];
         }"""
     )

@@ -5,13 +5,43 @@ import json
 import pytest
 
 from tests.browser.editing import Canvas, Grid
-from tests.support import guessing_game
+from tests.support import SHARED, guessing_game, needs_shared
 from voi_core import Model
 from voi_core.model import edits
+from voi_ui.widgets import FIRST_SENSORS
 
 
 def table(app, name):
     return Model.from_dict(json.loads(app.download("Download")))[name].table.tolist()
+
+
+def test_edits_to_a_cpt_and_a_utility_reach_compare(app):
+    grid = Grid(app.open_model(guessing_game(), "model"))
+    grid.type(0, 1, "1")
+    grid.type(0, 2, "0")
+    Canvas(app).click("Payoff")
+    grid.type(1, 2, "20")
+    # Guess a only when both read a: 0.5 * 0.8 * 10 + 0.5 * 0.94 * 20 = 13.4, against 10 for always guessing b.
+    assert app.metric("VOI") == "3.4"
+    assert app.goto("compare").metric("VOI") == "3.4"
+
+
+@needs_shared
+def test_hepar_ii_gets_a_decision_and_is_compared(app):
+    case = json.loads((SHARED / "cases" / "real-networks.json").read_text("utf-8"))[0]
+    app.open().upload(SHARED / "models" / "bif" / "hepar2.bif").click("Open this model").goto("model")
+    app.choose("Hypothesis", case["hypothesis"]).fill("Actions", ", ".join(case["actions"]))
+    Grid(app).paste(0, 1, "\n".join("\t".join(map(str, row)) for row in case["utility"]))
+    assert app.click("Add the decision").metric("EVPI") == "9.585"
+    assert list(Model.from_dict(json.loads(app.download("Download"))).sensors) == case["sensors"]
+
+    app.goto("compare", jobs=False)
+    for sensor in case["sensors"][FIRST_SENSORS:11]:
+        app.click(sensor, jobs=False)
+    assert app.wait().metric("VOI") == "2.289019"
+    assert "all 2,048 subsets" in app.text
+    assert "11 sensors" in app.goto("partition").text
+    assert app.goto("boundaries").main.get_by_test_id("stPlotlyChart").count() >= 2
 
 
 def test_known_fault_no_edit_is_dropped_or_lost_while_being_typed(app):

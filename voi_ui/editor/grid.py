@@ -33,38 +33,43 @@ def grid(
     `respell`ed; and if one still does after the edit was handled, as after an undo, the grid starts afresh.
     """
 
+    def widget() -> str:
+        return f"{key} {height} {len(columns)} {st.session_state.get(epoch, 0)}"
+
+    def overlay() -> Cells:
+        rows = st.session_state.get(widget(), {}).get("edited_rows", {})
+        return {
+            (int(i), int(j)): "" if cell is None else cell for i in rows for j, cell in rows[i].items() if j.isdigit()
+        }
+
     def differences() -> Cells:
-        found = {}
-        for row, cells in st.session_state.get(widget, {}).get("edited_rows", {}).items():
-            for column, cell in ((int(name), cell) for name, cell in cells.items() if name.isdigit()):
-                if int(row) >= height or column >= len(columns):
-                    found[-1, -1] = None
-                elif isinstance(truth := columns[column][1][int(row)], bool):
-                    if bool(cell) != truth:
-                        found[int(row), column] = bool(cell)
-                elif truth != (cell or "") and truth != respell(cell or ""):
-                    found[int(row), column] = cell or ""
-        return found
+        return {(i, j): cell for (i, j), cell in overlay().items() if not _agree(cell, columns[j][1][i], respell)}
 
     def edited() -> None:
         if cells := differences():
             on_edit(cells)
 
     height, epoch = len(columns[0][1]), f"{key} epoch"
-    widget = f"{key} {st.session_state.get(epoch, 0)}"
     if differences():
         st.session_state[epoch] = st.session_state.get(epoch, 0) + 1
-        widget = f"{key} {st.session_state[epoch]}"
     data, config = {}, {}
     for prefix, part in (("label ", labels), ("", columns), ("note ", notes)):
-        for i, (title, cells) in enumerate(part):
+        for j, (title, cells) in enumerate(part):
             kind = st.column_config.CheckboxColumn if isinstance(cells[0], bool) else st.column_config.TextColumn
-            data[f"{prefix}{i}"] = cells
-            config[f"{prefix}{i}"] = kind(title, disabled=bool(prefix), width=_width(title, cells, part is notes))
-    shown = 3 + ROW_HEIGHT * (1 + min(height, VISIBLE_ROWS))
+            data[f"{prefix}{j}"] = list(cells)
+            config[f"{prefix}{j}"] = kind(title, disabled=bool(prefix), width=_width(title, cells, part is notes))
+    # If the data under a typed cell came to equal it, the browser would run the whole page again just to say so.
+    for i, j in overlay():
+        if isinstance(data[str(j)][i], str):
+            data[str(j)][i] += " "
+    pixels = 3 + ROW_HEIGHT * (1 + min(height, VISIBLE_ROWS))
     st.data_editor(
-        pd.DataFrame(data), key=widget, on_change=edited, column_config=config, hide_index=True, height=shown
+        pd.DataFrame(data), key=widget(), on_change=edited, column_config=config, hide_index=True, height=pixels
     )
+
+
+def _agree(typed: Any, truth: str | bool, respell: Callable[[str], str]) -> bool:
+    return bool(typed) == truth if isinstance(truth, bool) else typed == truth or respell(typed) == truth
 
 
 def _width(title: str, cells: Sequence[Any], note: bool) -> int:

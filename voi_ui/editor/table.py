@@ -10,6 +10,7 @@ from voi_core.errors import VoiError
 from voi_ui import state
 from voi_ui.editor.grid import VISIBLE_ROWS, Cells, grid
 from voi_ui.editor.sheet import Sheet, respelled
+from voi_ui.importing import table_transfer
 from voi_ui.text import counted, md, names
 
 PAGE_ROWS = 2000
@@ -30,7 +31,7 @@ def table_editor(name: str) -> None:
         _commit(name, f"Edit the table of {name}", change)
 
     grid(
-        state.key("table", name, sheet.down, sheet.node.table.shape, len(rows), hash(tuple(rows))),
+        state.key("table", name, sheet.down, hash(tuple(rows))),
         list(sheet.labels(rows).items()),
         list(zip(sheet.columns, zip(*texts, strict=True), strict=True)),
         typed,
@@ -39,6 +40,9 @@ def table_editor(name: str) -> None:
     )
     _row_tools(sheet)
     st.caption(f"{md(_meaning(sheet))} {TYPING_HELP}")
+    with st.expander("To and from CSV or Excel", key="table files", on_change="rerun") as files:
+        if files.open:
+            table_transfer(name)
 
 
 def _sheet(name: str) -> Sheet:
