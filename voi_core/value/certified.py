@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from voi_core.batches import on_cores
-from voi_core.inference.engine import MAX_TABLE
+from voi_core.inference.factors import union
 from voi_core.model.parts import Array
 from voi_core.progress import Deadline, report
 from voi_core.value import lattice
 from voi_core.value.exact import plan_groups
-from voi_core.value.groups import Group
+from voi_core.value.groups import Group, find_groups
 from voi_core.value.lattice import MAX_ROWS, Pass, Rounding
 from voi_core.value.problem import Problem
 from voi_core.value.result import Estimate, Options
@@ -23,6 +23,8 @@ _LISTED = 2**22
 _COUNTING_SECONDS = 0.02
 """Up to here, counting every reading is quicker than any lattice."""
 _FIRST_SIDE = {2: 4096, 3: 64, 4: 20}
+_TRIED = 64
+"""Sensors of a group too large to list among which a subset is chosen."""
 _ROUND_OFF = 1e-11
 
 
@@ -134,15 +136,15 @@ class Bracket:
             if _listable(Separation(problem, [group])):
                 yield group
                 continue
-            telling = {name: float(problem.likelihood([name]).std(0).sum()) for name in group.sensors}
-            size, kept = dict(zip(group.sensors, group.shape, strict=True)), list[str]()
+            nearest = sorted(group.sensors, key=problem.situation.model.order.__getitem__)[:_TRIED]
+            telling = {name: float(problem.likelihood([name]).std(0).sum()) for name in nearest}
+            kept: list[Group] = []
             for name in sorted(telling, key=telling.__getitem__, reverse=True):
-                fewer = Group((*kept, name), tuple(size[n] for n in (*kept, name)), group.factors, group.boundary)
-                if fewer.size * len(problem.prior) > _LISTED // 8 or not _listable(Separation(problem, [fewer])):
+                more = find_groups(problem.situation, [*union(part.sensors for part in kept), name], problem.rows)
+                if not _listable(Separation(problem, more), _LISTED // 8):
                     break
-                kept, shrunk = [*kept, name], fewer
-            if kept:
-                yield shrunk
+                kept = more
+            yield from (part for part in kept if part.boundary)
 
 
 def gain_bounds(
@@ -167,8 +169,8 @@ def gain_bounds(
     return perfect * (1 - _ROUND_OFF) - most, perfect * (1 + _ROUND_OFF) - sum(least)
 
 
-def _listable(separation: Separation) -> bool:
+def _listable(separation: Separation, most: int = _LISTED) -> bool:
     return all(
-        group.size * separation.rank <= _LISTED and (len(group.factors) < 2 or group.plan.largest <= MAX_TABLE)
+        group.size * separation.rank <= most and (len(group.factors) < 2 or group.plan.largest <= 4 * most)
         for group in separation.groups
     )

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from voi_core.errors import QuestionError, TooLargeError, listing
@@ -15,6 +14,9 @@ from voi_core.value.result import Estimate, Options, Value
 
 CLT_METHODS = ("clt", "clt-joint")
 METHODS = ("auto", "exact", "certified", "sampled", *CLT_METHODS)
+
+_MANY_STATES = 512
+"""A joint hypothesis larger than this is often quicker to take one utility at a time."""
 
 
 def value_of_information(
@@ -81,6 +83,8 @@ def _estimate(question: Question, sensors: Sequence[str], method: str, options: 
         from voi_core.value.sampled import sampled
 
         return sampled(problem, sensors, options)
+    if len(problem.prior) > _MANY_STATES and (solved := _solved(question, sensors, options)):
+        return solved
     return (exact if method == "exact" else auto)(problem, sensors, options)
 
 
@@ -91,7 +95,15 @@ def _unreduced(question: Question, sensors: Sequence[str], method: str, options:
 
     if not applies(question) or method in ("exact", "certified"):
         return staged(question, sensors, method, options)
-    if method == "auto" or not sensors:
-        with suppress(TooLargeError):
-            return staged(question, sensors, "exact", replace(options, time_limit=options.time_limit / 4))
-    return sampled_wide(question, sensors, options)
+    solved = _solved(question, sensors, options) if method == "auto" or not sensors else None
+    return solved or sampled_wide(question, sensors, options)
+
+
+def _solved(question: Question, sensors: Sequence[str], options: Options) -> Estimate | None:
+    """The exact value by eliminating each utility on its own, if that is prompt."""
+    from voi_core.value.staged import staged
+
+    try:
+        return staged(question, sensors, "exact", replace(options, time_limit=options.time_limit / 4))
+    except TooLargeError:
+        return None
