@@ -25,6 +25,8 @@ METHODS = ("auto", "jgdid", "mini-bucket", "relaxation", "gdd", "wmb")
 IBOUNDS = {"jgdid": 1, "gdd": 1, "mini-bucket": 10, "wmb": 10}
 """The methods that take an i-bound, with their defaults. A default is lowered until its tables fit."""
 
+_POLICY_SHARE = 0.35
+"""The most of the time that goes to the lower end."""
 _GUIDING_RUNS = 1000
 _ROUNDING = 1e-10
 """Ends that differ by less than this share of the payoffs' range have met."""
@@ -94,38 +96,50 @@ def bound_situation(
     Without `simulated`, the lower end is always certified. `on_step` hears of each improvement. With `start`, that
     result's policy is kept and only the upper end is sought.
     """
-    _check(method, ibound, seed)
-    job = _Bounding(situation, deadline, method, seed, on_step)
+    check_options(method, ibound, seed)
+    job = _Bounding(situation, deadline, method, seed, simulated, on_step)
     with by_the_clock(deadline):
         if start is not None:
-            kind: Literal["statistical", "certified"] = (
-                "statistical" if start.guarantee == "statistical" else "certified"
-            )
-            job.take(LowerBound(start.lower, start.estimate, kind, start.policy))
+            job.adopt(start)
+            job.find_upper(ibound, 1)
+        elif method in IBOUNDS:
+            # These need no policy to guide them. They go first, so that an i-bound too high is refused at once.
+            job.find_policy(0)
+            job.find_upper(ibound, 1 if job.best.optimal else 0.8)
+            if not job.best.optimal:
+                job.find_policy(min(deadline.left, _POLICY_SHARE * deadline.seconds))
         elif method != "auto" or not job.solve():
-            job.find_policy(Deadline(deadline.left * (0.4 if method == "auto" else 0.25)), simulated)
-        if not job.search.settled or method != "auto":
-            with until(Deadline(max(0.98 * deadline.left, INSTANT))):
-                job.find_upper(ibound)
+            job.find_policy(_POLICY_SHARE * deadline.left)
+            job.find_upper(ibound, 1)
     return job.result()
 
 
 class _Bounding:
-    """One search for both ends. Upper bounds are offered to `search` less the plain diagram's offset."""
+    """One search for both ends. Upper bounds are offered to the search less the plain diagram's offset."""
 
     def __init__(
-        self, situation: Situation, deadline: Deadline, method: str, seed: int, on_step: Callable[[Step], None]
+        self,
+        situation: Situation,
+        deadline: Deadline,
+        method: str,
+        seed: int,
+        simulated: bool,
+        on_step: Callable[[Step], None],
     ) -> None:
-        self._situation, self._deadline, self._method, self._seed = situation, deadline, method, seed
-        self._on_step = on_step
+        self._situation, self._deadline, self._method = situation, deadline, method
+        self._seed, self._simulated, self._on_step = seed, simulated, on_step
         self._diagram = Diagram.of(situation)
         self._plain = plain(self._diagram)
         self._range = ceiling(self._plain)
+        self._search = Search(deadline, self._range, self._record)
         self._lowers: list[LowerBound] = []
         self._trace: list[Step] = []
         self._notices: list[str] = []
         self._ibound: int | None = None
-        self.search = Search(deadline, self._range, self._record)
+
+    @property
+    def best(self) -> LowerBound:
+        return best_of(self._lowers)
 
     def solve(self) -> bool:
         """Try for the exact answer, keeping a little time back in case the forecast is wrong."""
@@ -135,38 +149,43 @@ class _Bounding:
                 if (plan := schedule(self._diagram)).seconds <= seconds:
                     value, rules = plan.run()
                     value += self._diagram.offset
-                    self.take(LowerBound(value, value, "certified", Policy(self._situation, rules), optimal=True))
+                    self._take(LowerBound(value, value, "certified", Policy(self._situation, rules), optimal=True))
         return bool(self._lowers)
 
-    def find_policy(self, deadline: Deadline, simulated: bool) -> None:
-        for found in lower_bounds(self._situation, deadline, self._seed, simulated):
-            self.take(found)
+    def adopt(self, other: Bound) -> None:
+        sure = other.guarantee != "statistical"
+        self._take(LowerBound(other.lower, other.estimate, "certified" if sure else "statistical", other.policy))
 
-    def take(self, found: LowerBound) -> None:
-        self._lowers.append(found)
-        self.search.floor = best_of(self._lowers).value - self._plain.offset + _ROUNDING * self._range
-        if found.optimal and self._method == "auto":
-            self.search.offer(found.value - self._plain.offset)
-        self._record()
+    def find_policy(self, seconds: float) -> None:
+        for found in lower_bounds(self._situation, Deadline(seconds), self._seed, self._simulated):
+            self._take(found)
 
-    def find_upper(self, ibound: int | None) -> None:
-        if not self._range:
+    def find_upper(self, ibound: int | None, share: float) -> None:
+        """Run the method for this share of the time that is left."""
+        if self._search.settled or not self._range:
             return
-        if self._method not in IBOUNDS:
-            return self._relax()
-        try:
-            self._split_buckets(ibound)
-        except TranslationTooLarge as error:
-            self._notices.append(str(error))
+        self._search.deadline = Deadline(max(0.98 * share * self._deadline.left, INSTANT))
+        with until(self._search.deadline):
+            if self._method in IBOUNDS:
+                self._split_buckets(ibound)
+            else:
+                self._relax()
+
+    def _take(self, found: LowerBound) -> None:
+        self._lowers.append(found)
+        self._search.floor = self.best.value - self._plain.offset + _ROUNDING * self._range
+        if found.optimal and self._method == "auto":
+            self._search.offer(found.value - self._plain.offset)
+        self._record()
 
     def _relax(self) -> None:
         from voi_core.multistage.upper.revealing import with_sufficient_information
         from voi_core.multistage.upper.tightening import offer_exact, tighten
 
         diagram = self._plain if self._method == "auto" else with_sufficient_information(self._plain)
-        seconds = max(self._deadline.left / 2, INSTANT)
-        if not offer_exact(replace(diagram, risk=self._diagram.risk), self.search, seconds):
-            tighten(diagram, simulate(best_of(self._lowers).policy, _GUIDING_RUNS, self._seed).states, self.search)
+        seconds = max(self._search.deadline.left / 2, INSTANT)
+        if not offer_exact(replace(diagram, risk=self._diagram.risk), self._search, seconds):
+            tighten(diagram, simulate(self.best.policy, _GUIDING_RUNS, self._seed).states, self._search)
 
     def _split_buckets(self, asked: int | None) -> None:
         if self._method in ("jgdid", "gdd"):
@@ -178,17 +197,19 @@ class _Bounding:
         self._ibound = int(asked or IBOUNDS[self._method])
         while True:
             try:
-                return run(self._plain, self._ibound, self.search)
-            except TooLargeError as error:
-                if asked or self._ibound == 1 or isinstance(error, TranslationTooLarge):
+                return run(self._plain, self._ibound, self._search)
+            except TranslationTooLarge as error:
+                return self._notices.append(str(error))
+            except TooLargeError:
+                if asked or self._ibound == 1:
                     raise
                 self._ibound -= 1
 
     def _ends(self) -> tuple[float, float]:
         """Rounding or a simulation's luck can put the lower end above the upper, which is then the one to trust."""
-        lower, upper = best_of(self._lowers).value, self._plain.offset + self.search.best
-        certified = best_of(self._lowers).guarantee == "certified"
-        return (lower, lower) if certified and self.search.settled else (min(lower, upper), upper)
+        lower, upper = self.best.value, self._plain.offset + self._search.best
+        certified = self.best.guarantee == "certified"
+        return (lower, lower) if certified and self._search.settled else (min(lower, upper), upper)
 
     def _record(self) -> None:
         if self._lowers and (not self._trace or self._trace[-1][1:] != self._ends()):
@@ -196,9 +217,9 @@ class _Bounding:
             self._on_step(self._trace[-1])
 
     def result(self) -> Bound:
-        best, (lower, upper) = best_of(self._lowers), self._ends()
+        best, (lower, upper) = self.best, self._ends()
         exact = best.guarantee == "certified" and lower == upper
-        if not exact and self.search.best == self._range:
+        if not exact and self._search.best == self._range:
             self._notices.append(f"The method '{self._method}' did not get below the trivial bound, so that is given.")
         if not exact and self._diagram.risk:
             self._notices.append("The upper bound may leave risk aversion out of account. That can only raise it.")
@@ -219,7 +240,7 @@ class _Bounding:
         )
 
 
-def _check(method: str, ibound: int | None, seed: int) -> None:
+def check_options(method: str, ibound: int | None, seed: int) -> None:
     if not isinstance(method, str) or method not in METHODS:
         raise QuestionError(f"There is no bound method {method!r:.40}. The methods are {listing(METHODS)}.")
     for name, value, least in (("ibound", 1 if ibound is None else ibound, 1), ("seed", seed, 0)):
