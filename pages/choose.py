@@ -16,7 +16,7 @@ from voi_core.selection.planning import plan
 from voi_core.value.result import Value
 from voi_ui import advice, jobs, state, widgets
 from voi_ui.figures import choosing
-from voi_ui.plans import show_plan
+from voi_ui.plans import need_plan, show_plan
 from voi_ui.text import amount, md, names, percent, with_unit
 
 GOALS = {"net": "Highest net value", "gross": "Most value for the budget", "cheapest": "Cheapest that is enough"}
@@ -161,6 +161,7 @@ def show_pairs(sensors: tuple[str, ...]) -> None:
 
 
 def show_adaptive() -> None:
+    need_plan(question)
     if limits["required"] or goal:
         st.caption("A plan aims at the highest net value, and no sensor is required in it.")
     if found := jobs.run("Planning", plan, model, **plan_limits, **options):

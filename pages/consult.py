@@ -8,13 +8,14 @@ from voi_core.selection.consulting import Advice, consult
 from voi_core.value.question import ask
 from voi_ui import jobs, state, widgets
 from voi_ui.figures.choosing import belief_figure
-from voi_ui.plans import show_plan
+from voi_ui.plans import need_plan, show_plan
 from voi_ui.text import amount, md, names, percent, with_unit
 
 SECONDS = 3
 
 widgets.heading("Consult", "What should I read next, or is it time to act?")
 question = widgets.question()
+need_plan(question)
 workspace = state.workspace()
 model, unit = workspace.model, workspace.model.unit
 readable = tuple(dict.fromkeys([*question.on_offer, *model.known_at(question.before or "")]))

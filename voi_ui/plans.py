@@ -3,13 +3,22 @@
 import pandas as pd
 import streamlit as st
 
-from voi_core.selection.planning import Plan
+from voi_core.errors import QuestionError
+from voi_core.selection.planning import Plan, check_moment
 from voi_core.value.question import Question
 from voi_ui import advice, widgets
 from voi_ui.figures.choosing import plan_figure
 from voi_ui.text import md, names, with_unit
 
 LISTED_STEPS = 1000
+
+
+def need_plan(question: Question) -> None:
+    """End the page, or the part of it, with the reason if this question can have no adaptive plan."""
+    try:
+        check_moment(question)
+    except QuestionError as error:
+        raise widgets.NotApplicable(str(error), "policy") from None
 
 
 def show_plan(plan: Plan, question: Question) -> None:

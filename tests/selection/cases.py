@@ -12,6 +12,9 @@ from voi_core.model.diagram import Model
 from voi_core.model.parts import Node, SharedCost
 from voi_core.value.question import ask
 
+PATIENT = {"time_limit": 600}
+"""Keeps a slow machine from cutting a search short."""
+
 
 def priced(model, seed, low=0.005, high=0.15, shared=False):
     """The model with its sensors costing between these shares of EVPI."""

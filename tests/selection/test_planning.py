@@ -6,12 +6,20 @@ import numpy as np
 import pytest
 
 from tests import oracle
-from tests.selection.cases import all_sets, mixed, naive, priced
+from tests.selection.cases import mixed, naive, priced
 from tests.support import case_model, guessing_game, random_diagram
 from voi_core.errors import QuestionError
+from voi_core.model.parts import SharedCost
+from voi_core.progress import Deadline
 from voi_core.selection.adaptive import tables
+from voi_core.selection.adaptive.lookahead import Lookahead
+from voi_core.selection.adaptive.sequence import sequential
+from voi_core.selection.appraisal import Appraiser
+from voi_core.selection.consulting import consult
+from voi_core.selection.market import open_market
 from voi_core.selection.planning import plan
 from voi_core.value.question import ask
+from voi_core.value.result import Options
 
 
 def _place(model, name, found):
@@ -70,7 +78,7 @@ def walk(model, step):
         assert sum(branch.probability for branch in step.branches.values()) == pytest.approx(step.probability)
         return sum(walk(model, branch) for branch in step.branches.values())
     question = ask(model)
-    names, p, u = oracle.joint(model, {**step.readings, question.before: step.action})
+    _, p, u = oracle.joint(model, {**step.readings, question.before: step.action})
     assert p.sum() == pytest.approx(step.probability)
     cost, bought = question.cost(step.readings), len(question.fresh(step.readings))
     return np.array([(p * u).sum() - p.sum() * (oracle.meu(model) + cost), p.sum() * cost, p.sum() * bought])
@@ -86,12 +94,11 @@ def small(seed):
     return model.with_nodes(*(replace(model[name], cost=None) for name in model.sensors[3 + seed % 2 :]))
 
 
-@pytest.mark.parametrize("start", range(0, 200, 50))
-def test_the_plan_matches_a_plain_recursion(start):
-    for seed in range(start, start + 50):
+def test_the_plan_matches_a_plain_recursion():
+    for seed in range(200):
         model = small(seed)
         budget = [math.inf, 0.6 * model.cost_of(model.sensors)][seed // 2 % 2]
-        found = plan(model, budget)
+        found = plan(model, budget, time_limit=600)
         assert found.proven and found.net == pytest.approx(recursion(model, budget), abs=1e-9), seed
         assert found.net >= max(found.fixed.net, found.myopic.net) - 1e-9
 
@@ -118,3 +125,61 @@ def test_a_plan_ahead_of_several_decisions(seed):
     model = priced(random_diagram(seed, 4, 2, risk_tolerance=30.0 if seed % 2 else None), seed, high=0.05)
     found = plan(model, time_limit=600)
     assert found.proven and found.net == pytest.approx(recursion(model), abs=1e-9)
+
+
+def test_evidence_and_a_count_limit_the_plan():
+    model = priced(naive(4, 3, 5), 0, high=0.03)
+    evidence = (("S1", "s2"),)
+    found = plan(model, max_sensors=2, evidence=dict(evidence))
+    assert found.net == pytest.approx(recursion(model, most=2, evidence=evidence))
+    assert max(len(step.readings) for step in found.tree.likeliest(1000)) == 2
+
+
+@pytest.mark.parametrize("shape", [{"states": 2}, {"states": 3}, {"states": 2, "hidden": 2}])
+def test_plans_that_stand_in_for_the_exact_one_are_valued_truly(shape):
+    model = priced(naive(5, seed=3, **shape), 1, 0.005, 0.03, shared=True)
+    market = open_market(ask(model))
+    appraiser, order = Appraiser(market, Options(), Deadline(600)), np.arange(5)
+    courses = [Lookahead(appraiser, appraiser.reader, order).hopeful(0.5, until=1)]
+    if "hidden" not in shape:
+        courses.append(sequential(appraiser, appraiser.reader, order, until=1))
+    for course in courses:
+        assert walk(model, course.tree) == pytest.approx([course.net, course.cost, course.readings], abs=1e-9)
+        assert 0 < course.net <= plan(model).net + 1e-9
+
+
+def test_a_large_market_gets_a_plan_no_worse_than_the_simple_ones():
+    model = priced(naive(40, 2, 2, strength=0.3), 0, 0.001, 0.004)
+    found = plan(model, time_limit=1)
+    assert not found.proven and found.net >= max(found.fixed.lower - found.fixed.cost, found.myopic.net) - 1e-9
+
+
+def test_known_fault_conditioning_on_what_cannot_happen():
+    game = guessing_game()
+    never = replace(game["S"], states=("a", "b", "c"), table=[[0.9, 0.1, 0], [0.3, 0.7, 0]], cost=0)
+    found = plan(game.with_nodes(never), excluded=["T"])
+    assert found.net == pytest.approx(3) and list(found.tree.branches) == ["a", "b"]
+
+
+@pytest.mark.parametrize("arguments", [{"budget": 0}, {"sensors": []}, {"evidence": {"H": "b"}}])
+def test_with_nothing_to_read_the_plan_is_to_act(arguments):
+    found = plan(guessing_game(0.4), **arguments)
+    assert (found.net, found.proven, found.tree.sensor, found.tree.action) == (0, True, None, "b")
+
+
+def test_a_moment_that_no_tree_can_serve_is_refused_by_name():
+    with pytest.raises(QuestionError, match="fix 'Build'"):
+        plan(case_model("when to look"), before="Expand")
+    with pytest.raises(QuestionError, match="limited memory"):
+        plan(case_model("when to look", memory="limited"))
+
+
+def test_consulting_follows_the_plan_and_pays_a_shared_cost_once():
+    model = priced(naive(5, 3, 1), 4, 0.005, 0.03)
+    model = replace(model, shared_costs=[SharedCost("Visit", model.cost_of(model.sensors), model.sensors)])
+    budget = 0.8 * model.cost_of(model.sensors)
+    for step in plan(model, budget).tree.likeliest(20):
+        advice = consult(model, step.readings, budget)
+        assert (advice.sensor, advice.action) == (step.sensor, step.action)
+        assert advice.spent == pytest.approx(model.cost_of(step.readings))
+    assert consult(guessing_game(), {"S": "a"}).belief == pytest.approx({"a": 0.75, "b": 0.25})

@@ -226,22 +226,20 @@ def _on_the_sensors(value: Value, contributions: Sequence[Contribution]) -> list
     sentences, apart = [], sum(part.alone for part in contributions)
     known = [part for part in contributions if not math.isnan(part.added)]
     if len(contributions) > 1 and value.value > 0 and known:
-        together = f"Together these sensors are worth {_figure(value.value)}"
+        together = f"Together these sensors are worth {_percent(value.value / value.evpi)} of EVPI"
         if apart == 0:
             sentences.append(f"{together}, although each is worth nothing alone.")
         elif abs(value.value - apart) > _NOTABLE * value.value:
             how = "strengthen" if value.value > apart else "partly repeat"
-            sentences.append(f"{together}, and one by one {_figure(apart)} in all: they {how} each other.")
+            sentences.append(
+                f"{together}, and one by one {_percent(apart / value.evpi)} in all: they {how} each other."
+            )
         most, least = max(known, key=lambda part: part.added), min(known, key=lambda part: part.added)
         if most.added > least.added + EQUAL * value.evpi:
-            high, low = _figure(most.added), _figure(least.added)
-            sentences.append(f"{most.sensor} adds most to the rest ({high}), and {least.sensor} least ({low}).")
+            high, low = _percent(most.added / value.evpi), _percent(least.added / value.evpi)
+            sentences.append(f"{most.sensor} adds most to the rest ({high} of EVPI), and {least.sensor} least ({low}).")
     reasons = [part.reason for part in sorted(contributions, key=lambda part: part.added) if part.reason]
     return sentences + list(dict.fromkeys(reasons))[:3]
-
-
-def _figure(amount: float) -> str:
-    return f"{amount:,.0f}" if 1000 <= amount < 1e15 else f"{amount:.4g}"
 
 
 def _percent(share: float) -> str:

@@ -16,7 +16,7 @@ from voi_core.selection.goals import Standings
 from voi_core.selection.grid import BeliefGrid
 from voi_core.selection.market import Market, Masks, Members, members_of
 from voi_core.selection.readers import Cases, Independent, open_reader
-from voi_core.value.exact import exact_values, plan_exact
+from voi_core.value.exact import plan_exact
 from voi_core.value.result import Estimate, Options, Value
 from voi_core.value.sampling import Draws, draw
 from voi_core.value.subsets import SubsetPlan
@@ -24,8 +24,8 @@ from voi_core.value.valuing import as_value, value_of
 
 _STEP_WORK = 2**24
 """Multiplications for the quick values of one set's additions."""
-_MERGED_STATES = 3
-"""With more states at stake, samples follow a large set better than merged cases do."""
+_MERGED_POINTS = {2: 640, 3: 4800}
+"""By the number of states at stake. With more, samples follow a large set better than merged cases do."""
 _INSTANT = 0.005
 _QUICK_SWEEP = 0.1
 """Seconds in which valuing every subset beats any search."""
@@ -78,8 +78,15 @@ class Appraiser:
         """A set's true value: exact where that is quick, else an interval."""
         key = tuple(sorted(members))
         if key not in self._values:
-            self._values[key] = self._true_value(self.market.names(key))
+            self._values[key] = self._true_value(key, min(self.deadline.left / 2, self.deadline.seconds / 10))
         return self._values[key]
+
+    def refined(self, members: Members) -> Value:
+        """`value`, given more of the time that is left if it misses the tolerance."""
+        value, seconds = self.value(members), min(0.6 * self.deadline.left, 0.3 * self.deadline.seconds)
+        if value.upper - value.lower <= 2 * self.options.tolerance * value.evpi or seconds < 2 * value.seconds:
+            return value
+        return min(self._true_value(members, seconds), value, key=lambda value: value.upper - value.lower)
 
     def enter(self, standings: Standings, members: Iterable[int]) -> None:
         key = tuple(sorted(members))
@@ -113,21 +120,22 @@ class Appraiser:
     def offer_every_set(self, standings: Standings, search_seconds: float = math.inf) -> bool:
         """Value all subsets at once if that fits the time and beats a search of this length. Tells whether it did."""
         market, problem = self.market, self.market.question.problem
-        if problem is None or market.question.fresh(market.required) or len(market.sensors) > _MOST_SWEPT:
+        swept = (*market.sensors, *market.question.fresh(market.required))
+        if problem is None or len(swept) > _MOST_SWEPT:
             return False
-        sweep, gains = SubsetPlan(problem, market.sensors), None
-        if sweep.seconds + 2e-8 * len(market.sensors) * 2 ** len(market.sensors) > min(
+        sweep, gains = SubsetPlan(problem, swept), None
+        if sweep.seconds + 2e-8 * len(swept) * 2 ** len(swept) > min(
             max(search_seconds, _QUICK_SWEEP), max(self.deadline.seconds / 3, _INSTANT)
         ):
             return False
         with self.until(0.7 if sweep.seconds > _INSTANT else math.inf):
-            gains = sweep.gains()
+            gains = sweep.gains()[-(2 ** len(market.sensors)) :]
         if gains is None:
             return False
         masks = np.unpackbits(
             np.arange(len(gains), dtype="<u4")[:, None].view(np.uint8), 1, len(market.sensors), "little"
         )
-        values, costs, sizes = exact_values(problem, gains), market.cost(masks), masks.sum(1)
+        values, costs, sizes = problem.values(gains), market.cost(masks), masks.sum(1)
         kept = market.affords(costs) & (sizes <= market.room)
         kept[kept] = standings.sift(values[kept], costs[kept])
         for size in range(1, len(market.sensors) + 1):
@@ -144,12 +152,13 @@ class Appraiser:
         cases = np.poly(-np.array(self.market.sizes[:_MOST_SWEPT], float))[: self.market.most()].sum()
         return 5e-10 * float(cases) * self.reader.work * self.reader.rivals.shape[1]
 
-    def additions(self, members: Members, share: float) -> Additions:
-        """Quick values, or true ones until `share` of the time has gone. Sets that start alike reuse work."""
+    def additions(self, members: Members, share: float, among: Masks | None = None) -> Additions:
+        """Quick values, or true ones until `share` of the time has gone. Only sensors `among` those given are tried."""
         key = tuple(sorted(members))
         if key in self._additions:
             return self._additions[key]
         allowed = np.isfinite(self.market.cost_with_each(self.market.mask(members)))
+        allowed &= True if among is None else among
         if self.reader is None:
             values = np.full(len(allowed), own := self.value(members).value)
             for sensor in np.flatnonzero(allowed):
@@ -164,14 +173,15 @@ class Appraiser:
         gains = np.full(len(allowed) + 1, own_gains.sum() if weights is None else own_gains @ weights)
         if allowed.any():
             gains[:-1][allowed] = reader.gains(cases[:, None], np.flatnonzero(allowed), weights)[0]
-        values = exact_values(reader.problem, gains)
-        self._additions[key] = Additions(float(values[-1]), values[:-1], exact)
-        return self._additions[key]
+        values = reader.problem.values(gains)
+        found = Additions(float(values[-1]), values[:-1], exact)
+        return self._additions.setdefault(key, found) if among is None else found
 
     @cached_property
     def most_cases(self) -> int:
         assert self.reader
-        return int(np.clip(_STEP_WORK // (self.reader.work * max(self.reader.rivals.shape[1], 1)), 256, 2**14))
+        cases = np.clip(_STEP_WORK // (self.reader.work * max(self.reader.rivals.shape[1], 1)), 256, 2**14)
+        return int(cases * np.clip(self.deadline.seconds / 10, 1, 4))
 
     def _enter_exact(self, standings: Standings, members: Members, value: float) -> None:
         if members not in self._values or self._values[members].guarantee != "exact":
@@ -179,8 +189,8 @@ class Appraiser:
             self._values[members] = as_value(self.market.question, self.market.names(members), estimate, 0.0)
         standings.enter(members, self._values[members])
 
-    def _true_value(self, sensors: tuple[str, ...]) -> Value:
-        question, seconds = self.market.question, min(self.deadline.left / 2, self.deadline.seconds / 10)
+    def _true_value(self, members: Members, seconds: float) -> Value:
+        question, sensors = self.market.question, self.market.names(members)
         problem, listable = question.problem, math.prod(question.model.sizes[name] for name in sensors) < _HOPELESS
         if problem and listable and plan_exact(problem, sensors).seconds < max(seconds / 2, _INSTANT):
             with self.until(max(self._done + 0.2, 0.9) if seconds > _INSTANT else math.inf):
@@ -194,8 +204,10 @@ class Appraiser:
 
     @cached_property
     def _grid(self) -> BeliefGrid | None:
-        if isinstance(self.reader, Independent) and np.count_nonzero(self.reader.stakes) <= _MERGED_STATES:
-            return BeliefGrid(self.reader.stakes, finer=2)
+        if isinstance(self.reader, Independent) and (
+            points := _MERGED_POINTS.get(np.count_nonzero(self.reader.stakes))
+        ):
+            return BeliefGrid(self.reader.stakes, points)
         return None
 
     @cached_property

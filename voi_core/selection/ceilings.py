@@ -6,98 +6,110 @@ set on it.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from voi_core.model.parts import Array
 from voi_core.selection.appraisal import Appraiser
+from voi_core.selection.goals import Standings
 from voi_core.selection.grid import BeliefGrid, Indices
 from voi_core.selection.information import information_limits, most_gain
 from voi_core.selection.market import Market
 from voi_core.selection.readers import Independent
-from voi_core.value.exact import exact_values
 
-_MOST_LEVELS = 400
+_MOST_LEVELS, _FINE_GRID_LEVELS = 400, 160
 _LEVELS_PER_SENSOR = 8
 _TABLE = 2**24
 """Entries in the table of ceilings: 128 MB."""
 _TABLE_PER_SECOND = 2**22
-_TIME_SHARE = 0.5
+_SPLIT_SECONDS, _LEVEL_SECONDS = 3e-8, 5e-10
+"""The time to find one corner around one belief, and to use it on one level."""
+_FINE_GRID_SHARE, _TIME_SHARE = 0.15, 0.8
+_FINEST = {2: 1000, 3: 2500}
+"""Points beyond which a grid gains next to nothing, by the number of states at stake."""
 _WHOLE_SET = 2**22
-
-
-@dataclass(frozen=True)
-class Levels:
-    """Row i of `least_cost` and `fewest` is over the non-empty sets of the sensors from the i-th in `order` on."""
-
-    order: Indices
-    weights: Indices
-    least_cost: Array
-    fewest: Array
-
-    @property
-    def count(self) -> int:
-        return self.least_cost.shape[1]
 
 
 @dataclass(frozen=True)
 class Ceilings:
     """`values[level]` bounds the value of every set on that level.
 
-    Where there is a `grid`, `table[i, level, point]` bounds the gain from a point of it of reading the i-th sensor in
-    order and then later ones of that total weight.
+    Row i of `least_cost` and `fewest` is over the non-empty sets of the sensors from the i-th in `order` on. Where
+    there is a `grid`, `table[i, level, point]` bounds the gain from a point of it of reading the i-th sensor and then
+    later ones of that total weight.
     """
 
-    levels: Levels
+    market: Market
+    order: Indices
+    weights: Indices
+    least_cost: Array
+    fewest: Array
     values: Array
     grid: BeliefGrid | None = None
     table: Array | None = None
 
+    def best_prospect(self, standings: Standings) -> float:
+        """The best that any set with an optional sensor could do."""
+        costs = self.market.base_cost + self.least_cost[0]
+        fits = self.market.affords(costs) & (self.fewest[0] <= self.market.room)
+        return float(standings.prospect(self.values, np.where(fits, costs, np.inf)).max())
 
-def find_ceilings(appraiser: Appraiser, order: Indices, most_cost: float) -> Ceilings:
-    """Ceilings for the sets that cost at most `most_cost`."""
-    market, reader = appraiser.market, appraiser.reader
-    grid, finest = None, _MOST_LEVELS
+
+def search_ceilings(appraiser: Appraiser, order: Indices, most_cost: float) -> Ceilings:
+    """Ceilings for the sets that cost at most `most_cost`, with a table for a search where that fits."""
+    reader = appraiser.reader
     if isinstance(reader, Independent) and BeliefGrid.suits(reader.stakes):
         grid = BeliefGrid(reader.stakes)
-        entries = min(_TABLE, _TABLE_PER_SECOND * appraiser.deadline.seconds)
-        fitting = int(entries // (len(order) * grid.size))
-        grid, finest = (grid, min(finest, fitting)) if fitting > min(market.most(most_cost), 16) else (None, finest)
-    levels = _levels(market, order, most_cost, finest)
-    values = np.full(levels.count, appraiser.evpi)
-    if reader is None:
-        return Ceilings(levels, values)
-    nats = information_limits(reader)
-    most_nats = _least_sums(-nats[order], levels.weights, levels.count)[0]
-    gains = most_gain(reader.problem, np.maximum(-most_nats, 0) + nats[list(reader.fixed)].sum())
-    table = None
-    if isinstance(reader, Independent) and grid and (tables := _look_back(appraiser, reader, grid, levels)):
-        table, start = tables
-        gains = np.minimum(gains, start)
-    values = exact_values(reader.problem, gains)
-    if (
-        math.prod(reader.sizes.tolist()) <= _WHOLE_SET
-        and (whole := appraiser.value(order.tolist())).guarantee == "exact"
-    ):
-        values = np.minimum(values, whole.value)
-    return Ceilings(levels, values, None if table is None else grid, table)
+        fitting = int(min(_TABLE, _TABLE_PER_SECOND * appraiser.deadline.seconds) // (len(order) * grid.size))
+        if fitting > min(appraiser.market.most(most_cost), 16):
+            ceilings = _plain_ceilings(appraiser, order, most_cost, min(fitting, _MOST_LEVELS))
+            table = np.empty((len(order), len(ceilings.values), grid.size))
+            return _look_back(appraiser, reader, ceilings, grid, table)
+    return _plain_ceilings(appraiser, order, most_cost, _MOST_LEVELS)
 
 
-def _levels(market: Market, order: Indices, most_cost: float, finest: int) -> Levels:
-    costs = market.own_costs[order]
-    spare = max(min(market.budget, most_cost) - market.base_cost, 0.0)
-    most = market.most(most_cost)
-    if most < finest and (most == market.room < len(order) or not np.ptp(costs) or not spare):
-        weights = np.ones(len(order), np.intp)
-    else:
-        steps = max(min(finest - 1, _LEVELS_PER_SENSOR * most), 1)
-        step = min(spare, np.sort(costs)[::-1][:most].sum()) / steps or 1.0
-        weights = np.floor(np.minimum(costs / step, steps) + 1e-9).astype(np.intp)
-        most = steps
-    return Levels(
-        order, weights, _least_sums(costs, weights, most + 1), _least_sums(np.ones(len(order)), weights, most + 1)
+def fine_ceilings(appraiser: Appraiser, order: Indices, most_cost: float) -> Ceilings:
+    """Ceilings without a table, from as fine a grid as the time allows. Many weak readings need one."""
+    reader = appraiser.reader
+    if not isinstance(reader, Independent) or not BeliefGrid.suits(reader.stakes):
+        return _plain_ceilings(appraiser, order, most_cost, _MOST_LEVELS)
+    states = int(np.count_nonzero(reader.stakes))
+    ceilings = _plain_ceilings(appraiser, order, most_cost, _MOST_LEVELS if states == 2 else _FINE_GRID_LEVELS)
+    each = states * int(reader.sizes.sum()) * (_SPLIT_SECONDS + _LEVEL_SECONDS * len(ceilings.values))
+    points = min(
+        _FINE_GRID_SHARE * appraiser.deadline.seconds / each,
+        _TABLE / 2 / len(ceilings.values),
+        _FINEST.get(states, math.inf),
     )
+    return _look_back(appraiser, reader, ceilings, BeliefGrid(reader.stakes, int(points)))
+
+
+def _plain_ceilings(appraiser: Appraiser, order: Indices, most_cost: float, finest: int) -> Ceilings:
+    """From EVPI, the information that each level can hold, and the value of all the sensors together."""
+    market, reader = appraiser.market, appraiser.reader
+    weights, levels = _weigh(market, order, most_cost, finest)
+    values = np.full(levels, appraiser.evpi)
+    if reader:
+        nats = information_limits(reader)
+        most_nats = np.maximum(-_least_sums(-nats[order], weights, levels)[0], 0) + nats[list(reader.fixed)].sum()
+        values = reader.problem.values(most_gain(reader.problem, most_nats))
+        if math.prod(reader.sizes.tolist()) <= _WHOLE_SET:
+            whole = appraiser.value(order.tolist())
+            values = np.minimum(values, whole.upper if whole.guarantee in ("exact", "certified") else np.inf)
+    least_cost, fewest = (_least_sums(each, weights, levels) for each in (market.own_costs[order], np.ones(len(order))))
+    return Ceilings(market, order, weights, least_cost, fewest, values)
+
+
+def _weigh(market: Market, order: Indices, most_cost: float, finest: int) -> tuple[Indices, int]:
+    """The sensors' weights, and a number of levels that holds every set within the limits."""
+    costs, most = market.own_costs[order], market.most(most_cost)
+    spare = max(min(market.budget, most_cost) - market.base_cost, 0.0)
+    if most < finest and (most == market.room < len(order) or not np.ptp(costs) or not spare):
+        return np.ones(len(order), np.intp), most + 1
+    steps = max(min(finest - 1, _LEVELS_PER_SENSOR * most), 1)
+    step = min(spare, np.sort(costs)[::-1][:most].sum()) / steps or 1.0
+    return np.floor(np.minimum(costs / step, steps) + 1e-9).astype(np.intp), steps + 1
 
 
 def _least_sums(amounts: Array, weights: Indices, levels: int) -> Array:
@@ -112,16 +124,16 @@ def _least_sums(amounts: Array, weights: Indices, levels: int) -> Array:
 
 
 def _look_back(
-    appraiser: Appraiser, reader: Independent, grid: BeliefGrid, levels: Levels
-) -> tuple[Array, Array] | None:
-    """Backward induction for a buyer who meets the sensors in order and may take or skip each in view of the readings.
+    appraiser: Appraiser, reader: Independent, ceilings: Ceilings, grid: BeliefGrid, table: Array | None = None
+) -> Ceilings:
+    """Lower the ceilings to the gain of a buyer who meets the sensors in order and adapts which to take.
 
-    No fixed set does better, and splitting every belief over the grid only adds to the result. Returns the table of
-    `Ceilings` and each level's bound on the gain from the start, or None if time runs out.
+    No fixed set does better, and splitting every belief over the grid only adds to the result. `table` is filled on
+    the way. If time runs out, the ceilings come back as they were.
     """
     from scipy.sparse import csr_array
 
-    points = grid.points()
+    points, levels = grid.points(), len(ceilings.values)
 
     def expected(sensor: int, later: Array) -> Array:
         cases = (points[:, :, None] * reader.tables[sensor][:, None]).reshape(len(points), -1)
@@ -129,14 +141,17 @@ def _look_back(
         rows = np.arange(grid.size + 1) * (len(where) // grid.size)
         return csr_array((weights, where, rows), shape=(grid.size, grid.size)) @ later
 
-    best = reader.own_gains(points)[:, None].repeat(levels.count, 1)
-    table = np.empty((len(levels.order), levels.count, grid.size))
-    for i in reversed(range(len(levels.order))):
+    best = reader.own_gains(points)[:, None].repeat(levels, 1)
+    for i, (sensor, weight) in reversed(list(enumerate(zip(ceilings.order, ceilings.weights, strict=True)))):
         if appraiser.out_of_time(_TIME_SHARE):
-            return None
-        taken, weight = expected(levels.order[i], best), levels.weights[i]
-        table[i] = taken.T
-        np.maximum(best[:, weight:], taken[:, : max(levels.count - weight, 0)], out=best[:, weight:])
+            return ceilings
+        taken = expected(sensor, best)
+        if table is not None:
+            table[i] = taken.T
+        np.maximum(best[:, weight:], taken[:, : max(levels - weight, 0)], out=best[:, weight:])
     for sensor in reader.fixed:
         best = expected(sensor, best)
-    return table, grid.split(reader.blank()[:, None])[0] @ best
+    values = reader.problem.values(grid.split(reader.blank()[:, None])[0] @ best)
+    return replace(
+        ceilings, values=np.minimum(ceilings.values, values), grid=None if table is None else grid, table=table
+    )

@@ -3,20 +3,34 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from voi_core.model.parts import Array
-from voi_core.selection.appraisal import Appraiser
+from voi_core.selection.appraisal import Additions, Appraiser
 from voi_core.selection.goals import EQUAL, Goal, Standings
 from voi_core.selection.grid import Indices
 from voi_core.selection.information import information
-from voi_core.selection.market import Members
+from voi_core.selection.market import Masks, Members
 
-_STEEPEST = 12
-"""A set of up to this many sensors takes the best swap of all. A larger one takes each good swap as it is met."""
+_SMALL = 12
+"""A set of up to this many sensors tries every move and takes the best. A larger one takes good moves as it meets them,
+and draws on a pool of likely sensors."""
+_POOL, _POOL_LASTS = 24, 8
+"""The pool holds so many by gain and so many by gain for cost, until the set has changed by so many sensors."""
+_CHECKED, _CHECKED_READINGS = 6, 2**22
 _NOISE = 1e-6
 """An estimated gain below this share of EVPI is no reason to move."""
+
+
+class _View(NamedTuple):
+    """From one set: its score, and the score and cost of the set with each sensor added."""
+
+    score: float
+    scores: Array
+    costs: Array
+    additions: Additions
 
 
 @dataclass
@@ -29,50 +43,45 @@ class Climber:
 
     def __post_init__(self) -> None:
         self._market = self.appraiser.market
+        self._pool = self._pooled_for = self._market.mask(())
         self.met: dict[Members, float] = {}
 
     @cached_property
-    def merit(self) -> Array:
-        """How much each sensor tells, with the states weighted by their stakes. Unlike VOI it is rarely zero."""
-        if (reader := self.appraiser.reader) is None:
-            return self.appraiser.additions((), self.share).values
-        return information(reader, reader.stakes / reader.stakes.sum())[: len(self._market.sensors)]
-
-    @cached_property
     def ranking(self) -> Indices:
-        """The sensors by merit, for their cost where cost is what limits a set."""
-        market, costs = self._market, self._market.own_costs
-        counted = self.goal.objective != "cheapest" and market.most() == market.room < len(costs)
-        rates = self.merit if counted or not costs.any() else self.merit / (costs + 1e-9 * costs.max())
-        return np.lexsort((costs, -rates))
+        """The sensors by how much each tells, for its cost where cost is what limits a set.
 
-    def greedy(self) -> Members:
-        """Add the sensor that raises the score most, while one does."""
+        Information on the states, weighted by their stakes, ranks even the sensors that are worth nothing alone.
+        """
+        market, reader, costs = self._market, self.appraiser.reader, self._market.own_costs
+        if reader is None:
+            merit = self.appraiser.additions((), self.share).values
+        else:
+            merit = information(reader, reader.stakes / reader.stakes.sum())[: len(costs)]
+        counted = self.goal.objective != "cheapest" and market.most() == market.room < len(costs)
+        return np.lexsort((costs, -merit if counted or not costs.any() else -merit / (costs + 1e-9 * costs.max())))
+
+    def greedy(self, careful: bool = False) -> Members:
+        """Add the sensor that raises the score most, while one does. A `careful` climb checks its estimates."""
         members: Members = ()
         while not self.appraiser.out_of_time(self.share):
-            own, scores = self._scores(members)
-            best = self._pick(members, scores)
-            if scores[best] <= own + self.goal.slack:
+            view = self._checked(members, self._view(members)) if careful else self._pooled_view(members)
+            best = self._pick(view)
+            if view.scores[best] <= view.score + self.goal.slack:
                 break
             members = (*members, best)
         return members
 
     def path(self, members: Members = (), by_merit: bool = False, barred: Members = ()) -> list[Members]:
-        """Sets that grow by the most value for the cost, or by merit, through steps that do not pay by themselves."""
+        """Sets that grow by the most value for the cost, or by rank, through steps that do not pay by themselves."""
         path, best = [members], -math.inf
         while not self.appraiser.out_of_time(self.share):
-            mask = self._market.mask(members)
-            cost, costs = self._market.cost(mask), self._market.cost_with_each(mask)
-            own, values, _ = self.appraiser.additions(members, self.share)
-            best = max(best, self._scores(members)[0])
-            allowed = np.isfinite(costs) & (costs <= self.goal.most_cost(best)) & ~self._market.mask(barred)
-            if not allowed.any() or own >= (1 - EQUAL) * self.goal.evpi:
+            view = self._view(members, self._market.mask(())) if by_merit else self._pooled_view(members)
+            best = max(best, view.score)
+            allowed = np.isfinite(view.costs) & (view.costs <= self.goal.most_cost(best)) & ~self._market.mask(barred)
+            if not allowed.any() or view.additions.own >= (1 - EQUAL) * self.goal.evpi:
                 break
-            gains = np.where(allowed & (values - own > _NOISE * self.goal.evpi), values - own, 0.0)
-            if by_merit or not gains.any():
-                sensor = self.ranking[allowed[self.ranking].argmax()]
-            else:
-                sensor = (gains / np.maximum(costs - cost, 1e-9 * self.goal.evpi)).argmax()
+            rates = np.where(allowed, self._rates(members, view), 0.0)
+            sensor = self.ranking[allowed[self.ranking].argmax()] if by_merit or not rates.any() else rates.argmax()
             members = (*members, int(sensor))
             path.append(members)
         return path
@@ -89,7 +98,7 @@ class Climber:
             for dropped in members:
                 if self.appraiser.out_of_time(self.share):
                     break
-                if len(members) > _STEEPEST:
+                if len(members) > _SMALL:
                     better = self._best_move(better, dropped)[1]
                 elif (move := self._best_move(members, dropped))[0] > lead:
                     lead, better = move
@@ -108,33 +117,72 @@ class Climber:
 
     def enter_best(self, standings: Standings, many: int, share: float) -> None:
         """Enter the most promising sets met, at their true values. The first is entered even if time has run out."""
-        for members in sorted(self.met, key=self.met.__getitem__, reverse=True)[:many]:
-            self.appraiser.enter(standings, members)
-            if self.appraiser.out_of_time(share):
+        for rank, members in enumerate(sorted(self.met, key=self.met.__getitem__, reverse=True)[:many]):
+            if rank and self.appraiser.out_of_time(share):
                 return
+            self.appraiser.enter(standings, members)
 
     def _best_move(self, members: Members, dropped: int | None) -> tuple[float, Members]:
         """The best way on from `members` that drops this sensor, and its lead. All are judged from the same rest."""
         rest = tuple(sensor for sensor in members if sensor != dropped)
-        own, scores = self._scores(rest)
-        now, best = own if dropped is None else scores[dropped], self._pick(rest, scores)
-        exact = self.appraiser.additions(rest, self.share).exact or self.goal.objective == "cheapest"
-        lead, moved = (own - now, rest) if own >= scores[best] else (scores[best] - now, (*rest, best))
-        return (lead, moved) if lead > (self.goal.slack if exact else _NOISE * self.goal.evpi) else (0.0, members)
+        view = self._pooled_view(rest, dropped)
+        now, best = view.score if dropped is None else view.scores[dropped], self._pick(view)
+        score, moved = (view.score, rest) if view.score >= view.scores[best] else (view.scores[best], (*rest, best))
+        sharp = view.additions.exact or self.goal.objective == "cheapest"
+        return (
+            (score - now, moved)
+            if score > now + (self.goal.slack if sharp else _NOISE * self.goal.evpi)
+            else (0, members)
+        )
 
-    def _scores(self, members: Members) -> tuple[float, Array]:
-        """The score of a set, and of the set with each sensor added."""
+    def _view(self, members: Members, among: Masks | None = None) -> _View:
         mask = self._market.mask(members)
-        own, values, _ = self.appraiser.additions(members, self.share)
-        score = float(self.goal.score(own, self._market.cost(mask)))
-        scores = self.goal.score(values, self._market.cost_with_each(mask))
+        additions, costs = self.appraiser.additions(members, self.share, among), self._market.cost_with_each(mask)
+        score = float(self.goal.score(additions.own, self._market.cost(mask)))
+        scores = np.where(True if among is None else among, self.goal.score(additions.values, costs), -np.inf)
         self.met[tuple(sorted(members))] = score
         for sensor in np.argsort(-scores, kind="stable")[:4].tolist():
             if scores[sensor] > -math.inf:
                 self.met.setdefault(tuple(sorted((*members, sensor))), float(scores[sensor]))
-        return score, scores
+        return _View(score, scores, costs, additions)
 
-    def _pick(self, members: Members, scores: Array) -> int:
+    def _pooled_view(self, members: Members, also: int | None = None) -> _View:
+        """The view of the likely additions, and `also` of one more."""
+        mask = self._market.mask(members)
+        if len(members) < _SMALL:
+            return self._view(members)
+        if np.count_nonzero(mask ^ self._pooled_for) < _POOL_LASTS:
+            return self._view(
+                members, self._pool | self._pooled_for | self._market.mask([] if also is None else [also])
+            )
+        view = self._view(members)
+        likely = [*np.argsort(-view.scores)[:_POOL], *np.argsort(-self._rates(members, view))[:_POOL]]
+        unused = self.ranking[~mask[self.ranking]]
+        self._pool, self._pooled_for = self._market.mask([*likely, *unused[:_POOL]]), mask
+        return view
+
+    def _rates(self, members: Members, view: _View) -> Array:
+        """Each sensor's gain for its cost."""
+        gains, costs = (
+            view.additions.values - view.additions.own,
+            view.costs - self._market.cost(self._market.mask(members)),
+        )
+        return np.where(gains > _NOISE * self.goal.evpi, gains, 0.0) / np.maximum(costs, 1e-9 * self.goal.evpi)
+
+    def _checked(self, members: Members, view: _View) -> _View:
+        """The view with exact scores, of the likeliest additions only, where those are quick to count."""
+        if view.additions.exact or math.prod(self._market.sizes[sensor] for sensor in members) > _CHECKED_READINGS:
+            return view
+        likeliest = [
+            sensor for sensor in np.argsort(-view.scores)[:_CHECKED].tolist() if view.scores[sensor] > -math.inf
+        ]
+        values = [self.appraiser.value(members), *(self.appraiser.value((*members, sensor)) for sensor in likeliest)]
+        if self.appraiser.reader is None or any(value.guarantee != "exact" for value in values):
+            return view
+        scores = np.full(len(view.scores), -np.inf)
+        score, *scores[likeliest] = (float(self.goal.score(value.value, value.cost)) for value in values)
+        return view._replace(score=score, scores=scores)
+
+    def _pick(self, view: _View) -> int:
         """The best addition; among ties the cheapest, then the first."""
-        costs = self._market.cost_with_each(self._market.mask(members))
-        return int(np.where(scores >= scores.max() - self.goal.slack, costs, np.inf).argmin())
+        return int(np.where(view.scores >= view.scores.max() - self.goal.slack, view.costs, np.inf).argmin())

@@ -10,17 +10,17 @@ from voi_core.inference.situation import Evidence
 from voi_core.model.diagram import Model
 from voi_core.progress import Deadline
 from voi_core.selection.appraisal import Appraiser
-from voi_core.selection.ceilings import find_ceilings
+from voi_core.selection.ceilings import search_ceilings
 from voi_core.selection.climbing import Climber
 from voi_core.selection.goals import Goal, Staircase
 from voi_core.selection.market import Members, open_market
+from voi_core.selection.optimal import VAST
 from voi_core.selection.search import Search
 from voi_core.value.question import ask
 from voi_core.value.result import Options, Value
 
 _SEEDS = 24
 """Sets taken from each greedy path before the search starts."""
-_MOST_SEARCHED = 10**10
 
 
 @dataclass(frozen=True)
@@ -72,9 +72,9 @@ def _search(appraiser: Appraiser, stairs: Staircase) -> bool:
         appraiser.enter(stairs, members)
         if appraiser.out_of_time(0.7):
             break
-    if math.comb(len(market.sensors), min(market.most(), len(market.sensors) // 2)) > _MOST_SEARCHED:
+    if math.comb(len(market.sensors), min(market.most(), len(market.sensors) // 2)) > VAST:
         return False
-    return Search(appraiser, stairs, find_ceilings(appraiser, climber.ranking, math.inf)).run(0.9) <= 0
+    return Search(appraiser, stairs, search_ceilings(appraiser, climber.ranking, math.inf)).run(0.9) <= 0
 
 
 def _coarse_to_fine(paths: list[list[Members]]) -> list[Members]:

@@ -85,11 +85,14 @@ class Standings(ABC):
 
 
 class Podium(Standings):
-    """The few sets with the highest scores. Ties go to the cheaper, then the smaller, then file order."""
+    """The few sets with the highest scores. Ties go to the cheaper, then the smaller, then file order.
 
-    def __init__(self, goal: Goal, places: int) -> None:
+    A set whose interval is wider than the `tolerance` counts for no more than that above the interval's lower end.
+    """
+
+    def __init__(self, goal: Goal, places: int, tolerance: float) -> None:
         super().__init__()
-        self.goal, self._places = goal, places
+        self.goal, self.places, self._trust = goal, places, tolerance * goal.evpi
         self.ranked: list[tuple[float, float, Members]] = []
 
     @property
@@ -99,7 +102,7 @@ class Podium(Standings):
     @property
     def floor(self) -> float:
         """The score that a set needs for a place."""
-        floor = self.ranked[-1][0] if len(self.ranked) == self._places else -math.inf
+        floor = self.ranked[-1][0] if len(self.ranked) == self.places else -math.inf
         reached = self.goal.objective == "cheapest" and self.goal.reaches(self.entered[self.best].value)
         return max(floor, -self.goal.dearest) if reached else floor
 
@@ -113,15 +116,16 @@ class Podium(Standings):
     def promising(self, prospects: Array, costs: Array, size: int) -> Masks:
         floor, slack = self.floor, self.goal.slack
         _, cost, members = self.ranked[-1]
-        if floor != self.ranked[-1][0] or len(self.ranked) < self._places:
+        if floor != self.ranked[-1][0] or len(self.ranked) < self.places:
             return (prospects >= floor - slack) & (prospects > -np.inf)
         wins_tie = costs <= cost * (1 + COST_ROUND_OFF) if size <= len(members) else costs < cost * (1 - COST_ROUND_OFF)
         return (prospects > floor + slack) | ((prospects >= floor - slack) & wins_tie)
 
     def _place(self, members: Members, value: Value) -> None:
-        self.ranked.append((float(self.goal.score(value.value, value.cost)), value.cost, members))
+        worth = min(value.value, value.lower + self._trust)
+        self.ranked.append((float(self.goal.score(worth, value.cost)), value.cost, members))
         self.ranked.sort(key=cmp_to_key(self._compare))
-        del self.ranked[self._places :]
+        del self.ranked[self.places :]
 
     def _compare(self, a: tuple[float, float, Members], b: tuple[float, float, Members]) -> int:
         if abs(a[0] - b[0]) > self.goal.slack:

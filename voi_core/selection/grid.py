@@ -14,8 +14,8 @@ from voi_core.model.parts import Array
 
 Indices = NDArray[np.intp]
 
-_KNOTS = {1: 2, 2: 160, 3: 20, 4: 8, 5: 5, 6: 4}
-"""Knots along each axis, by the number of states at stake."""
+_POINTS = {1: 1, 2: 320, 3: 1200, 4: 2048, 5: 3125, 6: 6144}
+"""The usual size of a grid, by the number of states at stake."""
 
 
 class BeliefGrid:
@@ -25,12 +25,12 @@ class BeliefGrid:
     state that is ruled out lies on the grid too. States with nothing at stake are ignored.
     """
 
-    def __init__(self, stakes: Array, finer: int = 1) -> None:
+    def __init__(self, stakes: Array, points: int | None = None) -> None:
         self._states = np.flatnonzero(stakes)
         self._scale = stakes[self._states, None] / stakes.max()
         self._height = len(stakes)
         faces = len(self._states)
-        self._steps = (_KNOTS[faces] - 1) * finer
+        self._steps = max(round(((points or _POINTS[faces]) / faces) ** (1 / max(faces - 1, 1))) - 1, 1)
         self._strides = (self._steps + 1) ** np.arange(faces - 1)[::-1]
         self._face = (self._steps + 1) ** (faces - 1)
         self.size = faces * self._face
@@ -38,7 +38,7 @@ class BeliefGrid:
 
     @staticmethod
     def suits(stakes: Array) -> bool:
-        return np.count_nonzero(stakes) in _KNOTS
+        return np.count_nonzero(stakes) in _POINTS
 
     def points(self) -> Array:
         """Each grid point as a case: [state, point]."""

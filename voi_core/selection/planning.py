@@ -66,7 +66,7 @@ def plan(
     """The policy with the highest net value. No run of readings costs more than `budget` or exceeds `max_sensors`."""
     options, deadline = Options(tolerance, time_limit, seed), Deadline(time_limit)
     question = ask(model, before, evidence)
-    _check_moment(question)
+    check_moment(question)
     market = open_market(question, budget, max_sensors, sensors, (), excluded).relevant()
     with stage(0, _FIXED_SHARE):
         fixed = select_from(market, replace(options, time_limit=_FIXED_SHARE * time_limit), runners_up=0)
@@ -97,7 +97,7 @@ def plan(
     )
 
 
-def _check_moment(question: Question) -> None:
+def check_moment(question: Question) -> None:
     """Readings can stand as evidence only if every open decision sees them."""
     model = question.situation.model
     if question.before is None or len(model.decisions) == 1:
@@ -159,6 +159,6 @@ def _candidates(appraiser: Appraiser, scene: Lookahead, order: list[int]) -> dic
 @contextmanager
 def _solving(appraiser: Appraiser, market: Market, share: float) -> Iterator[None]:
     """Give up on a table that is too wide or too slow. One of a few cells is finished whatever the time limit."""
-    small = tables.cells(market) <= (2**16 if market.question.problem else 16)
+    small = market.question.problem and tables.cells(market) <= 2**16
     with suppress(TooLargeError), appraiser.until(math.inf if small else share):
         yield

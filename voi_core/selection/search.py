@@ -18,7 +18,6 @@ from voi_core.selection.goals import Standings
 from voi_core.selection.grid import Indices
 from voi_core.selection.market import Masks, members_of
 from voi_core.selection.readers import Cases, Independent
-from voi_core.value.exact import exact_values
 
 _BATCH_WORK = 2**25
 _BATCH_ENTRIES = 2**19
@@ -58,31 +57,19 @@ class Search:
     _unvalued: float = -math.inf
 
     def __post_init__(self) -> None:
-        self._market, self._reader, self._order = (
-            self.appraiser.market,
-            self.appraiser.reader,
-            self.ceilings.levels.order,
-        )
+        self._market, self._reader, self._order = self.appraiser.market, self.appraiser.reader, self.ceilings.order
         self._twins = self._find_twins()
-
-    @property
-    def whole(self) -> float:
-        """The best prospect of any set with an optional sensor, from the ceilings alone."""
-        levels = self.ceilings.levels
-        costs = self._market.base_cost + levels.least_cost[0]
-        fits = self._market.affords(costs) & (levels.fewest[0] <= self._market.room)
-        return float(self.standings.prospect(self.ceilings.values, np.where(fits, costs, np.inf)).max())
 
     def run(self, share: float) -> float:
         """Search until `share` of the time has gone. Returns the best prospect among the sets not ruled out."""
         if self.appraiser.out_of_time(share):
-            return self.whole
+            return self.ceilings.best_prospect(self.standings)
         self._expand(self._root(), share)
         while self._open and self._unvalued == -math.inf and not self.appraiser.out_of_time(share):
             if sets := self._grow(self._open.pop()):
                 self._expand(sets, share)
         left = max([self._unvalued, *(float(branches.prospects.max()) for branches in self._open)])
-        return min(left, self.whole)
+        return min(left, self.ceilings.best_prospect(self.standings))
 
     def _root(self) -> _Sets:
         reader, cases, exact = self._reader, None, True
@@ -131,7 +118,7 @@ class Search:
             values = np.full(len(rows), cap)
         else:
             cap = self.ceilings.values.max()
-            values = exact_values(self._reader.problem, self._reader.gains(sets.cases, sensors)[rows, columns])
+            values = self._reader.problem.values(self._reader.gains(sets.cases, sensors)[rows, columns])
         costs = costs[rows, columns]
         good = self.standings.promising(self.standings.prospect(values, costs), costs, size)
         masks = sets.masks[rows[good]]
@@ -142,21 +129,21 @@ class Search:
 
     def _below(self, branches: _Branches, cap: float) -> _Branches:
         """The branches with the best prospect and the least cost of the sets strictly below each."""
-        levels, market, sets = self.ceilings.levels, self._market, branches.parents
+        ceilings, market, sets = self.ceilings, self._market, branches.parents
         rows, places, size = branches.rows, branches.places, branches.size
-        costs = branches.costs[:, None] + levels.least_cost[places + 1]
-        costs[~market.affords(costs) | (size + levels.fewest[places + 1] > market.room)] = np.inf
+        costs = branches.costs[:, None] + ceilings.least_cost[places + 1]
+        costs[~market.affords(costs) | (size + ceilings.fewest[places + 1] > market.room)] = np.inf
         costs[costs > self.standings.most_cost] = np.inf
-        spent = (sets.masks[:, self._order] @ levels.weights)[rows] + levels.weights[places]
+        spent = (sets.masks[:, self._order] @ ceilings.weights)[rows] + ceilings.weights[places]
         reach = np.isfinite(costs).any(0).nonzero()[0].max(initial=0) + 1
         costs, total = costs[:, :reach], spent[:, None] + np.arange(reach)
-        costs[total >= levels.count] = np.inf
-        values = np.minimum(self.ceilings.values.take(total, mode="clip"), cap)
-        grid, table = self.ceilings.grid, self.ceilings.table
+        costs[total >= len(ceilings.values)] = np.inf
+        values = np.minimum(ceilings.values.take(total, mode="clip"), cap)
+        grid, table = ceilings.grid, ceilings.table
         if grid and table is not None and self._reader and sets.cases is not None and np.isfinite(costs).any():
             first = places.min()
             gains = table[first:, :reach] @ grid.split(sets.cases).T
-            values = np.minimum(values, exact_values(self._reader.problem, gains[places - first, :, rows]))
+            values = np.minimum(values, self._reader.problem.values(gains[places - first, :, rows]))
         return _Branches(sets, rows, places, self.standings.prospect(values, costs).max(1), costs.min(1), size)
 
     def _queue(self, branches: _Branches) -> None:
@@ -176,8 +163,8 @@ class Search:
         if parents.cases is None or self._reader is None:
             return 1
         height, _, each = parents.cases.shape
-        grid, levels = self.ceilings.grid, self.ceilings.levels
-        entries = max(height * each * states, levels.count * len(self._order), grid.size if grid else 0)
+        grid, ceilings = self.ceilings.grid, self.ceilings
+        entries = max(height * each * states, len(ceilings.values) * len(self._order), grid.size if grid else 0)
         work = each * states * self._reader.work
         return 1 if work > _SET_WORK else max(min(_BATCH_WORK // work, _BATCH_ENTRIES // entries), 1)
 

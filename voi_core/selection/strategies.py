@@ -13,7 +13,7 @@ _TIME_SHARE = 0.8
 
 def greedy(appraiser: Appraiser, goal: Goal) -> Members:
     """Add the sensor that helps most, given those already chosen, while one helps."""
-    return Climber(appraiser, goal, _TIME_SHARE).greedy()
+    return Climber(appraiser, goal, _TIME_SHARE).greedy(careful=True)
 
 
 def myopic(appraiser: Appraiser, goal: Goal) -> Members:

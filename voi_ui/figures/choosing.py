@@ -16,7 +16,8 @@ from voi_ui.figures import theme
 from voi_ui.text import names, percent, plot, with_unit
 
 MOST_BARS = 15
-MOST_STEPS = 24
+MOST_STEPS = 20
+_LONGEST_LABEL = 26
 
 
 def frontier_figure(
@@ -126,24 +127,29 @@ def plan_figure(tree: Step, actions: Sequence[str], most: int = MOST_STEPS) -> g
         x, y = depth[step], row[step]
         for state, branch in step.branches.items() if step in opened else ():
             line = {"color": theme.faded(theme.NEUTRAL, 0.55), "width": 1 + 6 * branch.probability / tree.probability}
-            path = f"M {x},{y} L {x + 0.12},{y} L {x + 0.12},{row[branch]} L {x + 1},{row[branch]}"
+            path = f"M {x},{y} L {x + 0.06},{y} L {x + 0.06},{row[branch]} L {x + 1},{row[branch]}"
             lines.append({"type": "path", "path": path, "line": line, "layer": "below"})
-            said = f"{plot(state)} · {percent(branch.probability / step.probability, 2)}"
-            notes.append({"x": x + 0.14, "y": row[branch], "text": said, "xanchor": "left", "yanchor": "bottom"})
+            said = f"{plot(_cut(state))} · {percent(branch.probability / step.probability, 2)}"
+            notes.append({"x": x + 1, "y": row[branch], "text": said, "yanchor": "bottom", "yshift": 10})
         unlisted = step.sensor and not step.together and step not in opened
         colour = theme.VALUE if step.sensor else colours.get(step.action or "", theme.NEUTRAL)
-        box = {"bgcolor": colour, "borderpad": 3, "font": {"color": "white", "size": 12}, "xanchor": "center"}
-        hover = f"{plot(advice.readings_text(step.readings)) or 'Start'}<br>Chance: {percent(step.probability)}"
-        text = plot(advice.instruction(step)) + (" …" if unlisted else "")
+        box = {"bgcolor": colour, "borderpad": 3, "font": {"color": "white", "size": 12}}
+        told = (advice.readings_text(step.readings) or "Start", advice.instruction(step))
+        hover = "<br>".join([*map(plot, told), f"Chance of getting here: {percent(step.probability)}"])
+        text = plot(_cut(advice.instruction(step))) + (" …" if unlisted else "")
         notes.append({"x": x, "y": y, "text": text, "hovertext": hover} | box)
     return theme.figure(
-        height=50 + 32 * leaves,
+        height=50 + 43 * leaves,
         shapes=lines,
-        annotations=[{"showarrow": False, "font": {"size": 11}} | note for note in notes],
-        xaxis={"visible": False, "range": [-0.45, max(depth.values()) + 0.5]},
+        annotations=[{"showarrow": False, "xanchor": "right", "font": {"size": 11}} | note for note in notes],
+        xaxis={"visible": False, "range": [-0.9, max(*depth.values(), 3) + 0.05]},
         yaxis={"visible": False, "range": [leaves - 0.4, -0.9]},
         margin={"t": 10},
     )
+
+
+def _cut(label: str) -> str:
+    return label if len(label) <= _LONGEST_LABEL else f"{label[: _LONGEST_LABEL - 1]}…"
 
 
 def _by_row(traces: Sequence[dict[str, Any]], x: str, rows: int) -> go.Figure:

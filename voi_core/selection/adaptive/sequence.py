@@ -21,6 +21,7 @@ from voi_core.value.actions import best_actions
 from voi_core.value.problem import TIE
 
 _MOST_NODES = 2**21
+_POINTS = 2**14
 
 
 @dataclass
@@ -39,7 +40,7 @@ def sequential(appraiser: Appraiser, reader: Independent, order: Sequence[int], 
     problem, market = reader.problem, appraiser.market
     if not BeliefGrid.suits(reader.stakes):
         return None
-    grid, known = BeliefGrid(reader.stakes, 2 if np.count_nonzero(reader.stakes) < 4 else 1), len(reader.fixed)
+    grid, known = BeliefGrid(reader.stakes, min(32 ** int(np.count_nonzero(reader.stakes)), _POINTS)), len(reader.fixed)
     sensors, cases = [*reader.fixed, *order], reader.blank()
     stages: list[_Stage] = []
     while True:

@@ -1,0 +1,109 @@
+"""The optimal strategy: find good sets, search the rest, and judge whether the winner is proven."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from voi_core.selection.appraisal import Appraiser
+from voi_core.selection.ceilings import fine_ceilings, search_ceilings
+from voi_core.selection.climbing import Climber
+from voi_core.selection.goals import Goal, Podium
+from voi_core.selection.market import Members
+from voi_core.selection.search import Search
+from voi_core.value.result import Value
+
+VAST = 10**10
+"""More sets than this are rarely searched to the end."""
+
+_CLIMB_SHARE, _ENTRY_SHARE, _VAST_SHARE, _SEARCH_SHARE = 0.3, 0.45, 0.6, 0.85
+"""When each stage must end, as shares of the time limit."""
+_SHAKES = 16
+_FINALISTS = 12
+_PROVABLE_READINGS = 2**32
+_SURE = ("exact", "certified")
+
+
+class Verdict(NamedTuple):
+    """The best sets found, best first. No allowed set scores above `bound`."""
+
+    sets: list[Value]
+    proven: bool
+    bound: float
+
+
+def optimal(appraiser: Appraiser, goal: Goal, places: int) -> Verdict:
+    podium = Podium(goal, places, appraiser.options.tolerance)
+    appraiser.enter(podium, ())
+    if not (appraiser.market.sensors and goal.evpi):
+        return _undisputed(goal, appraiser.value(()))
+    if _all_is_best(appraiser, goal):
+        return _undisputed(goal, appraiser.refined(_without_idle(appraiser, goal)))
+    swept = appraiser.offer_every_set(podium, appraiser.search_seconds())
+    unseen, ceiling = (-math.inf, math.inf) if swept else _search(appraiser, podium)
+    podium.entered[podium.best] = appraiser.refined(podium.best)
+    return _judge(podium, unseen, ceiling)
+
+
+def _undisputed(goal: Goal, value: Value) -> Verdict:
+    return Verdict([value], True, float(goal.score(value.upper, value.cost)))
+
+
+def _all_is_best(appraiser: Appraiser, goal: Goal) -> bool:
+    """More sensors are never worth less, so a large market that can be had whole at no loss needs no search."""
+    market = appraiser.market
+    free = goal.objective == "net" and goal.dearest == market.base_cost
+    within = len(market.sensors) <= market.room and goal.dearest <= market.budget
+    return within and (free or goal.objective == "gross") and math.prod(size + 1 for size in market.sizes) > VAST
+
+
+def _without_idle(appraiser: Appraiser, goal: Goal) -> Members:
+    """The whole market, less the sensors that can be shown to add nothing, the dearest and last first."""
+    market = appraiser.market
+    perfect = appraiser.additions((), _CLIMB_SHARE).values >= goal.evpi - goal.slack
+    if perfect.any():
+        return (int(np.where(perfect, market.cost_with_each(market.mask(())), np.inf).argmin()),)
+    kept = set(range(len(market.sensors)))
+    whole = appraiser.value(kept)
+    for sensor in sorted(kept, key=lambda sensor: (market.own_costs[sensor], sensor), reverse=True):
+        if whole.guarantee != "exact" or appraiser.out_of_time(_VAST_SHARE):
+            break
+        if (rest := appraiser.value(kept - {sensor})).guarantee == "exact" and rest.value >= whole.value - goal.slack:
+            kept.remove(sensor)
+    return tuple(kept)
+
+
+def _search(appraiser: Appraiser, podium: Podium) -> tuple[float, float]:
+    """Fill the podium. Returns the best score that is possible for the sets not looked at, and for any set."""
+    market, climber = appraiser.market, Climber(appraiser, podium.goal, _CLIMB_SHARE)
+    starts = [climber.best_of(climber.path(by_merit=True)), climber.best_of(climber.path()), climber.greedy()]
+    best = climber.best_of([climber.improve(start) for start in dict.fromkeys([climber.best_of(starts), *starts])])
+    vast = math.comb(len(market.sensors), min(len(best), len(market.sensors) // 2)) > VAST
+    if vast:
+        best = climber.shake(best, _SHAKES, appraiser.options.seed)
+    # A winner that cannot be valued exactly cannot be told from its neighbours, so the time goes to the bound.
+    if vast and math.prod(market.sizes[sensor] for sensor in best) > _PROVABLE_READINGS:
+        appraiser.enter(podium, best)
+        ceiling = fine_ceilings(appraiser, climber.ranking, podium.most_cost).best_prospect(podium)
+        climber.enter_best(podium, podium.places, _VAST_SHARE)
+        return ceiling, ceiling
+    climber.enter_best(podium, _FINALISTS if vast else podium.places, _ENTRY_SHARE)
+    ceilings = search_ceilings(appraiser, climber.ranking, podium.most_cost)
+    unseen = Search(appraiser, podium, ceilings).run(_VAST_SHARE if vast else _SEARCH_SHARE)
+    return unseen, ceilings.best_prospect(podium)
+
+
+def _judge(podium: Podium, unseen: float, ceiling: float) -> Verdict:
+    """A proof rests on certain bounds alone. The sets that the search dropped score at most the podium's floor."""
+    goal, winner = podium.goal, podium.entered[podium.best]
+
+    def most(members: Members, value: Value) -> float:
+        score = float(goal.score(value.upper if value.guarantee in _SURE else goal.evpi, value.cost))
+        return min(score, max(ceiling, podium.floor)) if members and value.guarantee != "exact" else score
+
+    tops = {members: most(members, value) for members, value in podium.entered.items()}
+    top = max(tops.pop(podium.best), float(goal.score(winner.value, winner.cost)))
+    rivals = max([unseen, podium.floor, *tops.values()])
+    least = float(goal.score(winner.lower if winner.guarantee in _SURE else 0.0, winner.cost))
+    sets = [podium.entered[members] for _, _, members in podium.ranked]
+    return Verdict(sets, bool(rivals <= least + goal.slack), max(top, rivals))
