@@ -4,8 +4,9 @@ import streamlit as st
 
 from voi_core.model.numbers import parse_number
 from voi_ui import jobs, state, widgets
-from voi_ui.report.contents import OPTIONAL, Request
+from voi_ui.report.contents import OPTIONAL
 from voi_ui.report.rendering import report_at
+from voi_ui.report.subject import Request
 from voi_ui.text import file_stem, md
 from voi_ui.whatif import controls
 from voi_ui.whatif.effort import roomy

@@ -36,7 +36,7 @@ def test_the_distribution_by_hand():
     profile = risk_profile(guessing_game(), ["S"])
     assert list(profile.informed.totals) == [-1, 9] and profile.informed.chances == pytest.approx([0.2, 0.8])
     assert (profile.informed.quantile(0.2), profile.informed.quantile(0.21)) == (-1, 9)
-    assert profile.without.chance_below(10) == 0.5 and profile.informed.runs is None
+    assert profile.without.chance_below(10) == 0.5 and profile.informed.exact
     assert list(profile.table()["payoff"]) == [-1, 0, 9, 10]
 
 
@@ -52,17 +52,24 @@ def test_distributions_have_the_value_that_brute_force_finds(seed, tolerance, mo
     assert profile.informed.certainty_equivalent == pytest.approx(expected)
     assert profile.without.certainty_equivalent == pytest.approx(oracle.meu(model, evidence=evidence))
     monkeypatch.setattr(risk, "_LISTED", 0)
-    monkeypatch.setattr(risk, "_BATCH", 10**4)
-    simulated = risk_profile(model, sensors, evidence=evidence, runs=20_000).informed
-    assert simulated.runs == 20_000
+    monkeypatch.setattr(risk, "RUNS", 20_000)
+    simulated = risk_profile(model, sensors, evidence=evidence).informed
+    assert not simulated.exact
     assert simulated.mean == pytest.approx(profile.informed.mean, abs=1e-9 + 5 * profile.informed.deviation / 140)
+
+
+def test_a_payoff_that_ignores_the_decision_still_moves_with_the_readings():
+    game = guessing_game()
+    profile = risk_profile(game.with_nodes(voi.Node("Bonus", "utility", (), ("S",), [100, 0])), ["S"])
+    assert list(profile.informed.totals) == [-1, 9, 99, 109]
+    assert profile.informed.chances == pytest.approx([0.05, 0.35, 0.15, 0.45])
 
 
 def test_a_set_too_large_to_list_is_simulated_under_its_best_policy():
     game = guessing_game()
     weak = [replace(game["T"], name=f"W{i}", table=[[0.6, 0.4], [0.4, 0.6]], cost=0) for i in range(31)]
-    informed = risk_profile(game.with_nodes(*weak), [node.name for node in weak], runs=20_000).informed
-    assert informed.mean == pytest.approx(8.716, abs=0.12)  # The chance that 16 or more of 31 are right.
+    informed = risk_profile(game.with_nodes(*weak), [node.name for node in weak]).informed
+    assert informed.mean == pytest.approx(8.716, abs=0.05)  # The chance that 16 or more of 31 are right.
 
 
 def test_prices_match_editing_the_tolerance_even_when_it_is_tiny():

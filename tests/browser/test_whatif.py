@@ -45,7 +45,7 @@ def test_the_report_downloads_and_draws_offline_with_names_as_text(app, tmp_path
     page.on("pageerror", lambda error: faults.append(error))
     page.goto((tmp_path / "report.html").as_uri())
     page.wait_for_function("() => [...document.querySelectorAll('.figure')].every(f => f.querySelector('svg'))")
-    assert page.locator(".figure").count() == 8 and page.locator("main img, svg b").count() == 0
+    assert page.locator(".figure").count() >= 8 and page.locator("main img, svg b").count() == 0
     assert page.title().startswith(MARKUP) and not faults
     assert [url for url in requests if not url.startswith("data:")] == [page.url]
     with page.expect_download() as started:

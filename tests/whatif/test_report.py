@@ -12,9 +12,10 @@ from tests.support import case_model, guessing_game
 from tests.whatif.models import MARKUP, marked_up
 from voi_core import Model
 from voi_ui.cli import main
-from voi_ui.report import contents
-from voi_ui.report.contents import OPTIONAL, Request
+from voi_ui.report import subject
+from voi_ui.report.contents import OPTIONAL
 from voi_ui.report.rendering import make_report
+from voi_ui.report.subject import Request
 
 
 def markup(page):
@@ -35,9 +36,9 @@ def test_the_report_states_the_recommendation_and_what_it_rests_on():
     model = guessing_game()
     page = make_report(model).html
     text = words(page)
-    for part in ("Baseline MEU 5", "Gross value 3", "Cost 0.5", "Net value 2.5", "EVPI 5", "Method: exact", "proven"):
+    for part in ("Baseline MEU 5", "Gross value 3", "Cost 0.5", "Net value 2.5", "EVPI 5", "Method: exact", "Proven"):
         assert part in text
-    assert "voi report guessing-game.json" in text and "Read T before" in text
+    assert "voi report guessing-game.json" in text and "Buy T: worth 3" in text
     files = downloads(page)
     assert Model.from_dict(json.loads(files["guessing-game.json"])) == model
     assert len(files) == markup(page).count("<table>") + 1
@@ -71,10 +72,10 @@ def test_names_stay_text():
 @pytest.mark.parametrize(
     ("model", "finding"),
     [
-        (case_model("Three places to put savings"), "Buy no information"),
+        (case_model("Three places to put savings"), "Buy no sensor"),
         (case_model("Look for smoke, then call the fire brigade", risk_tolerance=5000), "certainty equivalent"),
         (guessing_game(0.99), "If one number is wrong"),
-        (guessing_game().with_nodes(replace(guessing_game()["Payoff"], table=[[1, 1], [1, 1]])), "Buy no information"),
+        (guessing_game().with_nodes(replace(guessing_game()["Payoff"], table=[[1, 1], [1, 1]])), "Buy no sensor"),
     ],
     ids=["no sensors", "two decisions", "nothing pays", "nothing at stake"],
 )
@@ -83,6 +84,6 @@ def test_a_report_needs_no_more_than_a_decision(model, finding):
 
 
 def test_a_section_that_would_take_too_long_is_left_out_with_its_reason(monkeypatch):
-    monkeypatch.setattr(contents, "SECTION_SECONDS", 0)
+    monkeypatch.setattr(subject, "SECTION_SECONDS", 0)
     report = make_report(guessing_game(), Request(without=[name for name in OPTIONAL if name != "uncertainty"]))
     assert "section on uncertainty is left out" in words(report.html) and len(report.left_out) == 1

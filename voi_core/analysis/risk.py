@@ -1,55 +1,58 @@
 """The distribution of the payoff with and without a set of sensors, and the set's price as risk tolerance varies."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from voi_core.analysis.contenders import Settings, options_of, question_of
 from voi_core.analysis.parameters import RISK_TOLERANCE, payoff_range
-from voi_core.analysis.sensitivity import Curve, check_count, one_way
+from voi_core.analysis.sensitivity import Curve, one_way
 from voi_core.analysis.study import Sensors
 from voi_core.errors import TooLargeError
 from voi_core.inference.beliefs import joint
-from voi_core.inference.engine import eliminate, plan_for
-from voi_core.inference.factors import BATCH, total, union
-from voi_core.inference.sampling import States
+from voi_core.inference.engine import plan_for
+from voi_core.inference.factors import Factor, total, union
+from voi_core.inference.network import Network
 from voi_core.inference.situation import Evidence
 from voi_core.inference.valuations import certainty_equivalent
 from voi_core.model.diagram import Model
 from voi_core.model.parts import Array
-from voi_core.multistage.policy import Policy
 from voi_core.multistage.running import simulate
 from voi_core.multistage.stages import Diagram
 from voi_core.progress import stage
+from voi_core.value.actions import action_probabilities
+from voi_core.value.exact import plan_exact
+from voi_core.value.payoffs import belief
 from voi_core.value.problem import TIE, Problem
 from voi_core.value.question import Question, ask
 from voi_core.value.result import Options, Value
-from voi_core.value.staged import informed, policy_for
+from voi_core.value.staged import policy_for
 from voi_core.value.valuing import value_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-RUNS = 50_000
-_LISTED = 2**20
-"""Entries in the largest table built for an exact distribution."""
-_BATCH = 2**20
+RUNS = 200_000
+_WIDEST = 2**12
+_LISTED = 2**23
+"""The most readings, and the largest table, for an exact distribution."""
 
 
 @dataclass(frozen=True)
 class Payoffs:
-    """Each possible total, rising, with its chance. `runs` is the number of simulated runs, or None if it is exact."""
+    """Each possible total, rising, with its chance. Unless it is `exact`, the chances come from random runs."""
 
     totals: Array
     chances: Array
     mean: float
     deviation: float
     certainty_equivalent: float
-    runs: int | None
+    exact: bool
 
     def quantile(self, share: float) -> float:
         """The least total that the payoff stays at or below with this chance."""
@@ -92,7 +95,6 @@ def risk_profile(
     model: Model,
     sensors: Iterable[str] | None,
     *,
-    runs: int = RUNS,
     before: str | None = None,
     evidence: Evidence = None,
     tolerance: float = 1e-3,
@@ -101,13 +103,13 @@ def risk_profile(
 ) -> RiskProfile:
     """How reading `sensors` (None: all on offer) changes the payoff. What cannot be listed is simulated."""
     question, options = ask(model, before, evidence), Options(tolerance, time_limit, seed)
-    check_count(runs, "runs", 100, 10**7)
+    options = replace(options, time_limit=time_limit / 3)
     with stage(0, 0.2):
         value = value_of(question, sensors, options=options)
     with stage(0.2, 0.4):
-        without = _payoffs(_policy(question, (), options), 0.0, runs, seed)
+        without = _payoffs(question, (), 0.0, options)
     with stage(0.4, 1):
-        return RiskProfile(value, without, _payoffs(_policy(question, value.sensors, options), value.cost, runs, seed))
+        return RiskProfile(value, without, _payoffs(question, value.sensors, value.cost, options))
 
 
 def buying_prices(
@@ -134,61 +136,65 @@ def buying_prices(
     return Prices(curve, value_of(neutral, chosen, options=options_of(settings)).value)
 
 
-@dataclass(frozen=True)
-class _Inferring:
-    """The best rule of a single decision, worked out for each run because it has too many rows to list."""
-
-    problem: Problem
-    observes: Sensors
-
-    def act(self, states: States, runs: int) -> States:
-        problem = self.problem
-        hidden = [name for name in problem.hypothesis if name not in self.observes]
-        tables = problem.situation.factors([*self.observes, *hidden])
-        chosen, step, plan = np.empty(runs, np.intp), 1, None
-        start = 0
-        while start < runs:
-            seen = {name: states[name][start : start + step] for name in self.observes}
-            factors = [table.given_each(seen) for table in tables]
-            plan = plan or plan_for(factors, hidden)
-            belief = eliminate(factors, (*hidden, BATCH), plan, rescale=True).table
-            belief = belief[tuple(problem.rows[name] for name in hidden)] * np.ones((len(problem.prior), 1))
-            for name in seen.keys() & problem.rows.keys():
-                belief = belief * (problem.rows[name][:, None] == seen[name])
-            gains = problem.advantage.T @ belief
-            better = gains.max(0) > TIE * np.abs(gains).max(0)
-            chosen[start : start + step] = np.where(better, gains.argmax(0), problem.best)
-            start, step = start + step, max(_BATCH // max(plan.largest, len(problem.prior)), 1)
-        return {problem.decision: chosen}
-
-
-def _policy(question: Question, sensors: Sensors, options: Options) -> Policy:
-    if (problem := question.problem) is not None:
-        seen = problem.seen(sensors)
-        if math.prod(question.model.sizes[name] for name in seen) * problem.weights.size > 4 * _LISTED:
-            rule: Any = _Inferring(problem, seen)
-            return Policy(informed(question, sensors), {problem.decision: rule})
-    return policy_for(question, sensors, options.time_limit)
-
-
-def _payoffs(policy: Policy, cost: float, runs: int, seed: int) -> Payoffs:
-    diagram = Diagram.of(policy.situation)
+def _payoffs(question: Question, sensors: Sensors, cost: float, options: Options) -> Payoffs:
+    diagram = Diagram.of(question.situation)
+    scope = union(utility.scope for utility in diagram.utilities)
+    summed = partial(_summed, diagram.offset - cost, diagram.risk)
+    if problem := question.problem and _widened(question.problem, scope):
+        plan = plan_exact(problem, problem.seen(sensors))
+        exact = plan.readings <= _LISTED and plan.seconds < 1
+        taken = action_probabilities(problem, sensors, "exact" if exact else "sampled", options.seed)
+        with suppress(TooLargeError):
+            return summed(*_listed(diagram, scope, _acting(problem, taken)), exact)
+    policy = policy_for(question, sensors, options.time_limit)
     with suppress(TooLargeError):
-        return _summed(*_listed(policy, diagram), diagram.offset - cost, diagram.risk, None)
-    totals = simulate(policy, runs, seed, keep_states=False).payoffs - diagram.offset
-    return _summed(totals, np.full(runs, 1 / runs), diagram.offset - cost, diagram.risk, runs)
+        return summed(*_listed(diagram, scope, policy.network), True)
+    totals = simulate(policy, RUNS, options.seed, keep_states=False).payoffs - diagram.offset
+    return summed(totals, np.full(RUNS, 1 / RUNS), False)
 
 
-def _listed(policy: Policy, diagram: Diagram) -> tuple[Array, Array]:
+def _widened(problem: Problem, scope: Sequence[str]) -> Problem | None:
+    """The problem over a hypothesis that holds every node of `scope` upstream of the decision, if that can be listed.
+
+    A utility that the decision cannot change may be missing from the hypothesis, yet move together with the readings.
+    """
+    model = problem.situation.model
+    below = model.descendants([problem.decision])
+    names = union([problem.hypothesis, [name for name in scope if name not in below]])
+    if names == problem.hypothesis:
+        return problem
+    if math.prod(model.sizes[name] for name in names) > _WIDEST:
+        return None
+    chances = belief(problem.situation, names)
+    rows = dict(zip(names, np.nonzero(chances), strict=True))
+    position = np.zeros(chances.shape[: len(problem.hypothesis)], np.intp)
+    position[tuple(problem.rows.values())] = np.arange(len(problem.prior)) if problem.rows else 0
+    old = np.broadcast_to(position[tuple(rows[name] for name in problem.hypothesis)], np.count_nonzero(chances))
+    wider: dict[str, Any] = {
+        "prior": chances[chances > 0],
+        "advantage": problem.advantage[old],
+        "floor": problem.floor[old],
+    }
+    return replace(problem, hypothesis=names, rows=rows, **wider)
+
+
+def _acting(problem: Problem, taken: Array) -> Network:
+    """The network in which the decision follows p(action | hypothesis)."""
+    network, scope = problem.situation.network, (*problem.hypothesis, problem.decision)
+    table = np.zeros([network.sizes[name] for name in scope])
+    table[tuple(problem.rows[name] for name in problem.hypothesis)] = taken if problem.rows else taken[0]
+    return network.with_tables({problem.decision: Factor(scope, table)})
+
+
+def _listed(diagram: Diagram, scope: Sequence[str], network: Network) -> tuple[Array, Array]:
     """Every outcome's total, less the diagram's offset, and its chance."""
-    network, scope = policy.network, union(utility.scope for utility in diagram.utilities)
-    if plan_for(network.above(scope), scope).largest > 16 * _LISTED:
+    if plan_for(network.above(scope), scope).largest > _LISTED:
         raise TooLargeError("There are too many outcomes to list.")
     chances = joint(network, scope)
     return np.broadcast_to(total(diagram.utilities).along(scope), chances.shape).ravel(), chances.ravel()
 
 
-def _summed(totals: Array, chances: Array, offset: float, risk: float | None, runs: int | None) -> Payoffs:
+def _summed(offset: float, risk: float | None, totals: Array, chances: Array, exact: bool) -> Payoffs:
     """Merge the outcomes whose totals differ only by round-off."""
     order = np.argsort(totals, kind="stable")
     order = order[chances[order] > 0]
@@ -198,4 +204,4 @@ def _summed(totals: Array, chances: Array, offset: float, risk: float | None, ru
     mean = float(chances @ totals)
     sure = mean if risk is None else float(certainty_equivalent(chances, totals, risk))
     deviation = math.sqrt(chances @ (totals - mean) ** 2)
-    return Payoffs(totals + offset, chances, mean + offset, deviation, sure + offset, runs)
+    return Payoffs(totals + offset, chances, mean + offset, deviation, sure + offset, exact)

@@ -10,8 +10,9 @@ from voi_core.errors import FormatError
 from voi_core.formats.files import write_file
 from voi_core.model.diagram import Model
 from voi_ui.commands import common
-from voi_ui.report.contents import OPTIONAL, Request
+from voi_ui.report.contents import OPTIONAL
 from voi_ui.report.rendering import make_report
+from voi_ui.report.subject import Request
 from voi_ui.text import file_stem
 from voi_ui.whatif import printing
 

@@ -1,70 +1,33 @@
 """What a report says: its sections, each with a finding, figures and tables."""
 
-import shlex
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
 
 from voi_core.analysis.actions import best_action
+from voi_core.analysis.explanation import explain
 from voi_core.analysis.parameters import KINDS, SPREAD
 from voi_core.analysis.risk import buying_prices, risk_profile
 from voi_core.analysis.scenarios import compare_scenarios
 from voi_core.analysis.sensitivity import one_way
 from voi_core.analysis.tornadoes import tornado
 from voi_core.analysis.uncertain import SAMPLE_SIZE, uncertainty
-from voi_core.errors import QuestionError
-from voi_core.model.diagram import Model
+from voi_core.multistage.bounds import bound
 from voi_core.progress import stage
-from voi_core.selection.best import Selection, select
-from voi_core.value.question import Question
-from voi_core.value.result import Options, Value
-from voi_core.value.valuing import value_of
+from voi_core.selection.frontier import frontier
+from voi_ui import advice
+from voi_ui.figures import choosing
 from voi_ui.figures import risk as risk_figures
 from voi_ui.figures import sensitivity as figures
 from voi_ui.figures.overview import sensor_bars
 from voi_ui.overview import overview
-from voi_ui.text import amount, names, percent, with_unit
+from voi_ui.report.subject import Subject
+from voi_ui.text import amount, names, number, percent, with_unit
 from voi_ui.whatif import findings, frames
 from voi_ui.whatif.effort import roomy
-
-SECTION_SECONDS = 90
-"""An analysis that is expected to take longer is left out, and the report says so."""
-
-
-@dataclass(frozen=True)
-class Request:
-    """The options of `voi report`. `sensors` is the set to study, or None for the best; `without` names sections."""
-
-    sensors: Sequence[str] | None = None
-    budget: float | None = None
-    before: str | None = None
-    evidence: Mapping[str, str] | None = None
-    without: Sequence[str] = ()
-    tolerance: float = 1e-3
-    time_limit: float = 10
-    seed: int = 0
-
-    @property
-    def asked(self) -> dict[str, Any]:
-        """The keywords that every analysis takes."""
-        return {key: getattr(self, key) for key in ("before", "evidence", "tolerance", "seed")}
-
-    def command(self, source: str) -> str:
-        """The command line that asks for this report of the model file or sample `source`."""
-        given = [("sensors", name) for name in ([] if self.sensors is None else self.sensors or [""])]
-        given += [("evidence", f"{name}={state}") for name, state in (self.evidence or {}).items()]
-        given += [("without", section) for section in self.without]
-        for option in ("budget", "before", "tolerance", "time_limit", "seed"):
-            if (value := getattr(self, option)) != getattr(Request, option):
-                given.append((option.replace("_", "-"), str(value)))
-        source = f"./{source}" if source.startswith("-") else source
-        return shlex.join(
-            ["voi", "report", source, *(word for option, value in given for word in (f"--{option}", value))]
-        )
 
 
 @dataclass(frozen=True)
@@ -79,71 +42,10 @@ class Section:
     notes: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
-class Subject:
-    """The question of a report, its best set, and the value of the set that it studies."""
-
-    question: Question
-    request: Request
-    best: Selection
-    value: Value
-
-    @classmethod
-    def of(cls, question: Question, request: Request) -> "Subject":
-        if question.before is None:
-            raise QuestionError("The evidence fixes the decision, so there is nothing to recommend.")
-        options = Options(request.tolerance, request.time_limit, request.seed)
-        studied = None if request.sensors is None else question.check(request.sensors)
-        with stage(0, 0.8):
-            best = select(question.model, request.budget, time_limit=request.time_limit, **request.asked)
-        with stage(0.8, 1):
-            return cls(
-                question, request, best, best if studied is None else value_of(question, studied, options=options)
-            )
-
-    @property
-    def model(self) -> Model:
-        return self.question.model
-
-    @property
-    def actions(self) -> tuple[str, ...]:
-        return self.model[str(self.question.before)].states
-
-    @cached_property
-    def sensors(self) -> tuple[str, ...]:
-        """The set whose sensitivity is shown. If buying nothing is best, it is the nearest rival."""
-        if self.value.sensors or self.request.sensors is not None:
-            return self.value.sensors
-        return next((rival.sensors for rival in self.best.runners_up), self.question.on_offer[:1])
-
-    @property
-    def small(self) -> bool:
-        return self.question.problem is not None and len(self.sensors) <= 10
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        """Those of a sensitivity analysis. Other sets compete only where searching them is quick."""
-        among = None if roomy(self.question) else [rival.sensors for rival in (self.best, *self.rivals)]
-        return self.request.asked | {"among": among, "budget": self.request.budget, "max_seconds": SECTION_SECONDS}
-
-    @property
-    def rivals(self) -> tuple[Value, ...]:
-        return self.best.runners_up if self.small else ()
-
-
 def recommendation(subject: Subject) -> Section:
     model, best, value, unit = subject.model, subject.best, subject.value, subject.model.unit
     meu, action = best_action(subject.question)
-    if best.sensors:
-        worth = f"{'' if best.guarantee == 'exact' else 'about '}{amount(best.value, unit)}"
-        terms = f"That is worth {worth} and costs {amount(best.cost, unit)}, a net gain of {amount(best.net, unit)}."
-        finding = f"Read {names(best.sensors, 12)} before deciding {subject.question.before}. {terms}"
-    else:
-        finding = (
-            "Buy no information: no set of sensors"
-            + (" is" if best.proven else " was found that is")
-            + " worth its cost."
-        )
+    finding = advice.recommendation(best, model)
     if set(value.sensors) != set(best.sensors):
         finding += f" The figures below are for the set asked about: {findings.set_name(value.sensors)}."
     baseline = "Baseline certainty equivalent" if model.risk_tolerance else "Baseline MEU"
@@ -154,14 +56,13 @@ def recommendation(subject: Subject) -> Section:
         "Net value": value.net,
         "EVPI": value.evpi,
     }
-    budget = "" if subject.request.budget is None else f" within the budget of {amount(subject.request.budget, unit)}"
-    proof = "proven to have" if best.proven else "the best found in the time, but not proven to have"
+    budget = "none" if subject.request.budget is None else amount(subject.request.budget, unit)
     known = names((f"{name} = {state}" for name, state in (subject.request.evidence or {}).items()), 50, "nothing")
     notes = [
         f"Baseline: deciding {subject.question.before} with no further sensor, where the best action is “{action}”. "
         f"Every value is a gain over that. Evidence entered: {known}.",
-        f"Method: {value.method}. {value.reason} Error: {_error(value, unit)}",
-        f"The recommended set is {proof} the highest net value{budget}.",
+        f"Method: {value.method}. {value.reason} {advice.interval(value, unit) or 'Error: none beyond round-off.'}",
+        f"Budget: {budget}. {advice.proof(best, model)}",
         *value.notices,
     ]
     if best.left_out:
@@ -172,7 +73,28 @@ def recommendation(subject: Subject) -> Section:
     }
     table = pd.DataFrame(rows.values(), columns=["Set", *_titles(unit), "Guarantee"])
     facts = {label: amount(figure, unit) for label, figure in amounts.items()}
+    if math.isnan(meu):
+        bounds = bound(model, time_limit=subject.request.time_limit / 2, evidence=subject.request.evidence)
+        facts[baseline] = f"{number(bounds.lower)} to {amount(bounds.upper, unit)}"
+        notes.append(f"The diagram is too wide to solve exactly, so the baseline is an interval ({bounds.guarantee}).")
     return Section("Recommendation", finding, facts, (), {"The best sets": table}, notes)
+
+
+def _reasons(subject: Subject) -> Section | None:
+    if not subject.sensors:
+        return None
+    model, unit, request = subject.model, subject.model.unit, subject.request
+    with stage(0, 0.5):
+        found = explain(model, subject.sensors, time_limit=request.time_limit, **request.asked)
+    first, *notes = found.sentences or [f"The set is worth {amount(found.value.value, unit)}."]
+    drawn = [choosing.contributions_figure(found, unit)] if len(subject.sensors) > 1 else []
+    if roomy(subject.question) and len(subject.question.on_offer) > 1 and model.cost_of(subject.question.on_offer):
+        with stage(0.5, 1):
+            outlays = frontier(model, time_limit=request.time_limit, **request.asked)
+        drawn.append(choosing.frontier_figure(outlays, unit, subject.value, request.budget))
+        notes.append("The last chart shows the most value that each outlay can buy.")
+    title = "Why" if subject.value.sensors else f"The nearest rival: {findings.set_name(subject.sensors, 4)}"
+    return Section(title, first, {}, drawn, {}, notes)
 
 
 def _each_sensor(subject: Subject) -> Section | None:
@@ -269,6 +191,7 @@ def _scenarios(subject: Subject) -> Section | None:
 
 
 OPTIONAL: dict[str, Callable[[Subject], Section | None]] = {
+    "reasons": _reasons,
     "sensors": _each_sensor,
     "sensitivity": _sensitivity,
     "uncertainty": _uncertainty,
@@ -280,13 +203,3 @@ OPTIONAL: dict[str, Callable[[Subject], Section | None]] = {
 
 def _titles(unit: str) -> list[str]:
     return [with_unit(title, unit) for title in ("Gross value", "Cost", "Net value")]
-
-
-def _error(value: Value, unit: str) -> str:
-    interval = f"between {amount(value.lower, unit, 6)} and {amount(value.upper, unit, 6)}"
-    return {
-        "exact": "none beyond round-off; the value is exact.",
-        "certified": f"the gross value is certified to lie {interval}.",
-        "statistical": f"the gross value lies {interval} with 95% confidence.",
-        "none": "unknown; this value carries no guarantee.",
-    }[value.guarantee]

@@ -20,8 +20,9 @@ from voi_core.progress import stage
 from voi_core.value.question import ask
 from voi_core.value.result import Value
 from voi_ui.glossary import TERMS
-from voi_ui.report.contents import OPTIONAL, Request, Subject, recommendation
+from voi_ui.report.contents import OPTIONAL, recommendation
 from voi_ui.report.listing import drawing, model_tables
+from voi_ui.report.subject import Request, Subject
 from voi_ui.text import amount, file_stem, number
 
 _TERMS = ("VOI", "Net value", "MEU", "EVPI", "Guarantee", "Risk tolerance", "Certainty equivalent")

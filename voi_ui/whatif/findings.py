@@ -155,7 +155,7 @@ def about_uncertainty(found: Uncertainty, unit: str) -> str:
 
 
 def about_risk(found: RiskProfile, unit: str) -> str:
-    before, after, about = found.without, found.informed, "about " if found.informed.runs else ""
+    before, after, about = found.without, found.informed, "" if found.informed.exact else "about "
     if not found.value.sensors:
         mean, spread = amount(before.mean, unit), amount(before.deviation, unit)
         return f"With no sensor the payoff averages {mean}, with a standard deviation of {spread}."
@@ -173,9 +173,9 @@ def about_risk(found: RiskProfile, unit: str) -> str:
 
 
 def about_runs(found: RiskProfile) -> str:
-    if runs := found.informed.runs or found.without.runs:
-        return f"There are too many outcomes to list, so these come from {runs:,} simulated runs."
-    return "Both distributions are exact, each under its own best policy."
+    if found.informed.exact and found.without.exact:
+        return "Both distributions are exact, each under the best policy found for it."
+    return "There are too many cases to list, so the chances are estimated from random runs."
 
 
 def about_prices(found: Prices, unit: str) -> str:
