@@ -73,22 +73,23 @@ def stress(options: Options, measure: str, sample: int | None) -> None:
 
 widgets.heading("Experiment", "How accurate and how quick is each method?")
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    kinds = ["Random diagrams", "Stress model"]
+    kinds = ["Stress model", "Random diagrams"]
     random = (
         st.segmented_control("The paper's test of the CLT", kinds, default=kinds[0], required=True, help=TERMS["CLT"])
-        == kinds[0]
+        == kinds[1]
     )
     if random:
         amount = st.selectbox("Models", [1, 5, 50], format_func=lambda cases: f"{30 * cases:,}", width=110)
     else:
-        amount = st.selectbox("Sets", [110, 500, None], format_func=lambda sets: str(sets or "All"), width=110)
+        amount = st.selectbox("Sets", [44, 500, None], format_func=lambda sets: str(sets or "All"), width=110)
     measure = pick_measure()
     seed = st.number_input("Seed", 0, value=0, width=130)
 options = Options(seed=seed, planned=SECONDS)
 if random:
     st.caption(
         "The paper's Fig. 9: ten structures of 11 four-state sensors, with 2, 3 and 4 hypothesis states and random "
-        "tables. It used 1,500 models and reports errors of about 10%, but not how its tables were drawn. Methods with no error have no line."
+        "tables. It used 1,500 models and reports errors of about 10%, but not how its tables were drawn. "
+        "Methods with no error have no line."
     )
     random_diagrams(options, measure, amount)
     code = f"trials = random_trials({amount}, options=options)"

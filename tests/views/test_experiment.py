@@ -42,7 +42,7 @@ def test_the_distance_is_between_true_and_normal_action_probabilities():
     model = guessing_game()
     trials = subset_trials(model, methods=["clt"]).set_index(["method", "sensors"])
     assert trials.loc["exact", "value"].tolist() == pytest.approx([oracle.voi(model, s) for s in ("S", "T", "ST")])
-    # T's log ratio is ±ln 4, so under a its mean is 0.6 ln 4 and its deviation 0.8 ln 4. Four cells are equally far off.
+    # T's log ratio is ±ln 4, so under a its mean is 0.6 ln 4 and its deviation 0.8 ln 4. Four cells are equally off.
     assert trials.loc["clt", "distance"].tolist()[1] == pytest.approx(2 * abs(norm.cdf(0.6 / 0.8) - 0.8))
 
 
