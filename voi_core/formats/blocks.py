@@ -7,7 +7,7 @@ from voi_core.errors import FormatError, TooLargeError
 from voi_core.formats.decoding import decode, find_all
 from voi_core.progress import report
 
-MAX_STATEMENTS = 2_000_000
+MAX_STATEMENTS = 3_000_000
 MAX_DEPTH = 50
 
 STRING = r'"(?:[^"\\]++|\\.)*+"'
@@ -46,8 +46,8 @@ class Block:
 def parse_blocks(data: bytes, comment: str, verbatim: str = STRING) -> list[Block]:
     """The top-level blocks of a file. `comment` matches a comment, except inside what `verbatim` matches."""
     text = decode(data).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a\0")
-    if sum(map(text.count, ";{")) > MAX_STATEMENTS:
-        raise TooLargeError(f"The file has more than the limit of {MAX_STATEMENTS:,} statements.")
+    if sum(map(text.count, (";", "{", '"', "%", "//", "/*"))) > MAX_STATEMENTS:
+        raise TooLargeError(f"The file has more than the limit of {MAX_STATEMENTS:,} statements, strings and comments.")
     text = re.sub(
         rf'({verbatim}|".*)|{comment}', lambda m: m[1] or " " + "\n" * m[0].count("\n"), text, flags=re.DOTALL
     )

@@ -133,6 +133,8 @@ def reading(filename: str, data: bytes) -> Iterator[None]:
             yield
     except RecursionError:
         raise FormatError(f"{filename}: The contents are nested too deeply.") from None
+    except MemoryError:
+        raise TooLargeError(f"{filename}: There is not enough memory to read this file.") from None
     except VoiError as error:
         raise type(error)(f"{filename}: {error}") from None
 

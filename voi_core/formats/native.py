@@ -8,6 +8,7 @@ from voi_core.formats.decoding import parse_json
 from voi_core.formats.labels import Labels, fold
 from voi_core.model.diagram import Model
 from voi_core.model.numbers import parse_number
+from voi_core.model.parts import number
 
 WIDTH = 120
 
@@ -58,10 +59,14 @@ def _tidy_fields(typed: dict[str, Any], where: str) -> dict[str, Any]:
 
 
 def _numbers(value: Any, where: str, probability: bool) -> Any:
-    if isinstance(value, list) and not set(map(type, value)) <= {float, int}:
-        return [_numbers(item, f"{where}, entry {i}", probability) for i, item in enumerate(value, 1)]
+    """`value` with its text read as numbers, at any depth."""
     if isinstance(value, dict):
         return {key: _numbers(item, f"{where} of '{key}'", probability) for key, item in value.items()}
+    if isinstance(value, list):
+        for i, item in enumerate(value):
+            if type(item) not in (float, int):
+                cell = f"{where}, entry {i + 1}"
+                value[i] = _numbers(item, cell, probability) if isinstance(item, list | str) else number(item, cell)
     return parse_number(value, where, probability=probability) if isinstance(value, str) else value
 
 

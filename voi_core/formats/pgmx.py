@@ -176,4 +176,4 @@ def _names(element: Element, path: str = "variables/variable") -> list[str]:
 def _comment(element: Element) -> str:
     """A comment without its HTML."""
     text = text_of(element, "comment").replace("<<Double click to add/modify comment>>", "")
-    return " ".join(html.unescape(re.sub(r"<[^<>]*+>", " ", text)).split())
+    return " ".join(html.unescape(re.sub(r"<[^<>]*+>|(?<=&#)\d{9,}+", " ", text)).split())

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from voi_core.errors import FormatError, listing
+from voi_core.errors import FormatError, TooLargeError, listing
 from voi_core.formats.cells import Row, Sheet, only_sheet, read_sheets
 from voi_core.formats.draft import Draft, Entry
 from voi_core.formats.files import Source, opened
 from voi_core.formats.labels import Labels, quote
-from voi_core.model.diagram import Model
+from voi_core.model.diagram import MAX_NODES, Model
 from voi_core.model.edits import free_name
 from voi_core.model.parts import Node
 
@@ -99,6 +99,8 @@ class _List:
         if "reading" not in self.columns and not set(_RATES) <= set(self.columns):
             wanted = "'sensitivity' and 'specificity', or 'reading' and one for each state of the hypothesis"
             raise FormatError(f"{self.header.place}: a sensor list needs the columns {wanted}.")
+        if len(rows) > MAX_NODES:
+            raise TooLargeError(f"The list has {len(rows):,} rows; the limit is {MAX_NODES:,}.")
         self.asides = [row for row in rows if row.is_aside]
         self.rows = [row for row in rows if not row.is_aside]
         self.sensors: dict[str, list[Row]] = {}
