@@ -118,7 +118,7 @@ def edit_to_answer():
 
 
 def classroom():
-    """Each visitor makes their own edit. While another keeps the server busy, all undo and redo at once, then refresh."""
+    """Each visitor edits. While another keeps the server busy, all undo and redo at once, then refresh."""
     edits = telling_edits(sample("stress"), VISITORS)
     with serve() as server, chromium() as browser, ExitStack() as stack:
         busy, *apps = (stack.enter_context(Dashboard.visit(browser, server)) for _ in range(VISITORS + 1))

@@ -2,7 +2,6 @@
 
 import gc
 import importlib
-from importlib.util import find_spec
 from typing import Any
 
 import click
@@ -32,9 +31,9 @@ class _Voi(click.Group):
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
         module = "voi_ui.launcher" if name == "open" else f"voi_ui.commands.{name}"
-        if name not in COMMANDS or not find_spec(module):
+        if name not in COMMANDS:
             return None
-        # Imports make no garbage, and searching them for some, now and at exit, is a fifth of a short command's time.
+        # Imports make no garbage, and searching them for some, now and at exit, is a tenth of a short command's time.
         gc.disable()
         command = importlib.import_module(module).command
         gc.freeze()

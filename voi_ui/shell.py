@@ -67,7 +67,6 @@ def _pages(icons: dict[str, str]) -> list[st.Page]:
     return [
         st.Page(widgets.page_path(name), title=name.title(), icon=f":material/{icon}:", default=name == "start")
         for name, icon in icons.items()
-        if widgets.page_path(name).exists()
     ]
 
 
@@ -75,9 +74,9 @@ def _messages(page: str) -> None:
     desk = state.desk()
     while desk.news:
         st.toast(md(desk.news.pop(0)), duration="long")
-    with st.container(key="messages"):
-        for fault in dict.fromkeys(desk.faults):
-            st.error(md(fault))
+    with st.container():
+        if desk.faults:
+            st.container(key="faults").error("\n\n".join(map(md, dict.fromkeys(desk.faults))))
         if desk.current.drafts and page != "model":
             st.warning(md(f"Unfinished rows in {names(desk.current.drafts)} are not used yet. Finish them on Model."))
 

@@ -73,7 +73,7 @@ def say(message: str) -> None:
 
 
 def complain(message: str) -> None:
-    """Show plain text as an error above the page, until the next click."""
+    """Show plain text as an error over the page, until the next click."""
     desk().faults.append(message)
 
 

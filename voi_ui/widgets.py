@@ -187,5 +187,4 @@ def page_path(name: str) -> Path:
 
 
 def page_link(name: str, label: str) -> None:
-    if page_path(name).exists():
-        st.page_link(page_path(name), label=md(label), icon=":material/arrow_forward:")
+    st.page_link(page_path(name), label=md(label), icon=":material/arrow_forward:")

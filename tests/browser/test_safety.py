@@ -45,4 +45,4 @@ def test_a_table_downloads_with_no_formula(app):
     app.open_model(edits.rename_node(guessing_game(), "S", "=1+1")).page.get_by_text("As a table").click()
     assert app.wait().download("CSV").decode("utf-8-sig").splitlines()[1].startswith("'=1+1,3")
     app.page.get_by_test_id("stDataFrame").hover()
-    assert not app.page.get_by_label("Download as CSV").is_visible()
+    assert not app.page.locator("button[aria-label='Download as CSV']:visible").count()

@@ -45,7 +45,7 @@ def test_every_page_answers_or_says_why_not(case):
     app.session_state["desk"] = Desk(UNUSUAL.get(case) or Workspace(samples.sample(case), case))
     app.run()
     faults = {}
-    for page in (page for group in PAGES.values() for page in group if page_path(page).exists()):
+    for page in (page for group in PAGES.values() for page in group):
         app.switch_page(str(page_path(page))).run()
         if shown := [f"{fault.value} {fault.stack_trace[-1:]}" for fault in app.exception] + app.error.values:
             faults[page] = shown

@@ -7,6 +7,7 @@ import streamlit as st
 
 from voi_core.analysis.grouping import grouping
 from voi_core.model.diagram import Model, count
+from voi_core.multistage.bounds import bound
 from voi_core.selection.best import select
 from voi_core.selection.sweeps import sweep
 from voi_core.value.boundaries import boundaries
@@ -17,10 +18,12 @@ from voi_ui import jobs, widgets
 from voi_ui.editor.canvas import diagram
 from voi_ui.figures import theme
 from voi_ui.figures.boundaries import log_odds_spread, simplex, threshold_odds, utility_lines
+from voi_ui.figures.bounds import interval_figure
 from voi_ui.figures.comparison import METHOD_COLOURS, values_by_size
 from voi_ui.figures.curves import curves
 from voi_ui.figures.partition import group_colours
 from voi_ui.lessons import models
+from voi_ui.samples import sample
 from voi_ui.text import names, percent, with_unit
 
 
@@ -126,6 +129,15 @@ def _approximate() -> Model:
     return model
 
 
+def _bound() -> Model:
+    model = sample("maintenance")
+    seconds = st.select_slider("Time allowed", (0.1, 0.3, 1, 3, 10), 0.3, format_func="{} s".format, width=420)
+    if found := jobs.run("Bounding", bound, model, time_limit=seconds):
+        widgets.metrics({"Lower bound": found.lower, "Upper bound": found.upper, "Gap": found.gap}, model.unit)
+        widgets.chart(interval_figure(found.trace, model.unit, found.seconds), "interval")
+    return model
+
+
 LESSONS = {
     "value": Lesson(
         "What VOI is",
@@ -190,5 +202,18 @@ LESSONS = {
         models.CROWDS[2],
         "Gauges of one hidden node are a single group, so there is no sum to become normal. With one far stronger "
         "gauge the error lingers too. Only many independent terms of like size make it fade.",
+    ),
+    "bounds": Lesson(
+        "Bounds",
+        "Three pumps wear over six months, and there are too many histories to find the best repair policy. Any policy "
+        "that we can state and evaluate gives a **lower bound** on the best one's value. An easier problem, such as "
+        "one where the operator sees more, gives an **upper bound**. The truth lies between them.",
+        _bound,
+        "bounds",
+        "Allow more time, and watch the gap. What does the gap that remains tell you?",
+        ("The policy loses that much", "The policy loses at most that much", "The model is off by that much"),
+        "The policy loses at most that much",
+        "The slack may be all in the upper bound, and the policy already the best. Unlike the CLT, an interval tells "
+        "you when to stop: once the gap is too small to matter.",
     ),
 }
