@@ -9,7 +9,7 @@ import streamlit as st
 from voi_core.analysis.accuracy import APPROXIMATE, SubsetComparison, compare_subsets, summarise
 from voi_core.analysis.comparison import Comparison, compare_methods
 from voi_core.model.diagram import count
-from voi_core.value.result import Options, Value
+from voi_core.value.result import Value
 from voi_ui import jobs, state, widgets
 from voi_ui.accuracy import error_table, pick_measure
 from voi_ui.figures import comparison as figures
@@ -17,6 +17,7 @@ from voi_ui.glossary import TERMS
 from voi_ui.text import amount, counted, md, names, number, percent
 
 DIGITS = 7
+SWEEP_TIME = 4
 ALL_UP_TO = 12
 """With more sensors than this, the subsets start as a sample."""
 
@@ -33,26 +34,15 @@ def money(value: float, digits: int = 4) -> str:
 
 
 def settings() -> dict[str, Any]:
-    """The keywords that every call on this page shares."""
-    usual = Options()
-    with st.popover("Accuracy", icon=":material/tune:", size="small"):
-        tolerance = st.select_slider(
-            "Tolerance",
-            [1e-2, 5e-3, 1e-3, 1e-4, 1e-5, 1e-6],
-            usual.tolerance,
-            percent,
-            help=TERMS["Tolerance"],
-            **kept("tolerance"),
-        )
-        limit = st.select_slider(
-            "Time limit for each method (s)", [1, 3, 10, 30, 120, 600], usual.time_limit, **kept("limit")
-        )
-        seed = st.number_input(
-            "Seed", 0, value=usual.seed, help="The same seed draws the same samples.", **kept("seed")
-        )
-    chosen = {"tolerance": tolerance, "time_limit": limit, "seed": seed}
-    changed = {name: value for name, value in chosen.items() if value != getattr(usual, name)}
-    return {"before": workspace.before, "evidence": dict(workspace.evidence)} | changed
+    """The keywords that the calls on this page share."""
+    tolerances, limits = [1e-2, 5e-3, 1e-3, 1e-4, 1e-5, 1e-6], [1, 3, 10, 30, 120, 600]
+    with st.popover("Accuracy and time", icon=":material/tune:", size="small"):
+        tolerance = st.select_slider("Tolerance", tolerances, 1e-3, percent, help=TERMS["Tolerance"], **kept("width"))
+        about = f"For each method. A sweep of subsets gets {SWEEP_TIME} times as long."
+        limit = st.select_slider("Time limit (s)", limits, 3, help=about, **kept("limit"))
+        seed = st.number_input("Seed", 0, value=0, help="The same seed draws the same samples.", **kept("seed"))
+    question = {"before": workspace.before, "evidence": dict(workspace.evidence)}
+    return question | {"tolerance": tolerance, "time_limit": limit, "seed": seed}
 
 
 def verdict(value: Value) -> str:
@@ -212,8 +202,7 @@ def show() -> None:
     if not sensors:
         raise widgets.NotApplicable("Tick some sensors to see what they are worth.")
     top = st.container()
-    with st.container(horizontal=True):
-        asked = settings()
+    asked = settings()
     with top:
         found = jobs.run("Valuing the set", compare_methods, model, sensors, live=one_set, so_far=jobs.publish, **asked)
         if found is None:
@@ -225,6 +214,7 @@ def show() -> None:
     st.subheader("Over its subsets", anchor=False)
     with widgets.guard():
         which = pick_subsets(sensors, question.problem is not None) | asked
+        which["time_limit"] *= SWEEP_TIME
         code.append(f"print({widgets.call('voi.compare_subsets', list(sensors), **which)}.to_frame())")
         if swept := jobs.run("Comparing subsets", compare_subsets, model, sensors, **which):
             many_sets(swept, sensors)

@@ -7,6 +7,7 @@ slices. Actions with the same utilities share a region, and the first listed hol
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from typing import Literal
 
@@ -77,7 +78,7 @@ class Boundaries:
         """The actions that can be dropped without loss, whatever is learned."""
         return tuple(region.action for region in self.regions if region.belief is None)
 
-    @property
+    @cached_property
     def thresholds(self) -> dict[str, tuple[float, float]]:
         """For two states: the range of the first one's probability in which each action is best, lowest first."""
         if len(self.states) != 2:
@@ -142,14 +143,12 @@ def find_regions(utility: Array, actions: Sequence[str]) -> tuple[Region, ...]:
     regions = []
     for action, name in enumerate(actions):
         report(action / len(actions), "Finding each action's region")
-        lead = regret[:, [action]] - regret
-        at_least = (lead <= TIE).all(0)
-        better = at_least & (lead < -TIE).any(0)
+        at_least, better = _rivals(regret, action)
         if better.any():
             regions.append(Region(name, "dominated", rival=actions[better.argmax()]))
         elif action not in distinct:
             regions.append(Region(name, "duplicate", rival=actions[at_least.argmax()]))
-        elif (inside := _inside(lead[:, [other for other in distinct if other != action]])) is None:
+        elif (inside := _inside(_lead(regret, action, distinct))) is None:
             regions.append(Region(name, "never best"))
         else:
             regions.append(Region(name, "best somewhere", inside / stakes / (inside / stakes).sum()))
@@ -169,8 +168,25 @@ def _balanced(utility: Array) -> tuple[Array, Array]:
 
 
 def _distinct(regret: Array) -> list[int]:
-    """The first of each set of equal actions."""
-    return [a for a in range(regret.shape[1]) if (np.abs(regret[:, :a] - regret[:, [a]]).max(0) > TIE).all()]
+    """The actions that are not dominated, and only the first of each set of equal ones."""
+    kept = []
+    for action in range(regret.shape[1]):
+        at_least, better = _rivals(regret, action)
+        if not better.any() and at_least.argmax() == action:
+            kept.append(action)
+    return kept
+
+
+def _rivals(regret: Array, action: int) -> tuple[np.ndarray, np.ndarray]:
+    """Which actions are as good as this one in every state, and which of those are better in some."""
+    lead = regret[:, [action]] - regret
+    at_least = (lead <= TIE).all(0)
+    return at_least, at_least & (lead < -TIE).any(0)
+
+
+def _lead(regret: Array, action: int, among: list[int]) -> Array:
+    """How far an action is ahead of each other one, in each state."""
+    return regret[:, [action]] - regret[:, [other for other in among if other != action]]
 
 
 def _inside(lead: Array) -> Array | None:
@@ -200,7 +216,7 @@ def _shapes(utility: Array) -> dict[int, Array]:
     distinct = _distinct(regret)
     shapes = {}
     for action in distinct:
-        lead = regret[:, [action]] - regret[:, [other for other in distinct if other != action]]
+        lead = _lead(regret, action, distinct)
         if _inside(lead) is not None:
             vertices = _clip(lead) / stakes
             vertices /= vertices.sum(1, keepdims=True)
