@@ -55,5 +55,5 @@ def _counted(plan: ExactPlan) -> Array:
         report(start / a.shape[1], "Counting actions")
         block = (a[:, start : start + step, None] * b[:, None]).reshape(len(a), -1)
         actions = _first_best(separation.problem, separation.weights, block)
-        taken += block @ (actions[:, None] == np.arange(taken.shape[1]))
+        taken += block @ (actions[:, None] == np.arange(len(separation.problem.actions)))
     return separation.given_hypothesis @ taken if separation.cut else taken

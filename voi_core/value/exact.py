@@ -96,10 +96,6 @@ def exact_estimate(problem: Problem, gain: float, reason: str) -> Estimate:
     return Estimate(value, value, value, "exact", "exact", problem.evpi, reason)
 
 
-def exact_values(problem: Problem, gains: Array) -> Array:
-    return problem.values(gains)
-
-
 def _halved(separation: Separation) -> ExactPlan:
     """Deal the groups, largest first, to the half with fewer readings. The second half ends up the larger."""
     halves: list[list[Group]] = [[], []]

@@ -31,7 +31,7 @@ def gains(weights: Array, a: Array, b: Array) -> Array:
         return np.zeros(a.shape[1])
     if len(weights) == 2 and b.shape[1] > 16:
         return _searched(rivals, a, b)
-    every, pruned = _times(*rivals.shape, a.shape[1], b.shape[1])
+    every, pruned = _times(len(rivals), rivals.shape[1], a.shape[1], b.shape[1])
     work = _Tiles(rivals, b).gains if pruned < every else partial(_scored, rivals, b=b)
     if every < WORTH_SHARING:
         return work(a)
@@ -63,8 +63,8 @@ def contenders(weights: Array) -> Array:
     useful = weights[:, (weights > 0).any(0)]
     if useful.size * useful.shape[1] > 2**22:
         return useful
-    covers = (useful[:, :, None] >= useful[:, None, :]).all(0)
-    return useful[:, ~(covers & (~covers.T | np.tri(len(covers), k=-1, dtype=bool).T)).any(0)]
+    covers = np.asarray((useful[:, :, None] >= useful[:, None, :]).all(0))
+    return useful[:, ~((covers & ~covers.T) | np.triu(covers, 1)).any(0)]
 
 
 def log_ratios(table: Array) -> Array:

@@ -92,19 +92,17 @@ class Pass:
 
     def _convolved(self, a: Array, b: Array, side: float, stakes: Array, budget: float) -> Array:
         """The product of two tables without zeros. Tails worth `budget` in regret may wrap around."""
-        from scipy import fft
-
         ratios = [np.log(table[:-1] / table[-1]) for table in (a, b)]
-        step = max(float(sum(np.ptp(logs, axis=1) for logs in ratios).max()) / side, 1e-9)
+        step = max(float(np.add(*(np.ptp(logs, axis=1) for logs in ratios)).max()) / side, 1e-9)
         snap = _merged if self.rounding is Rounding.MERGE else _split
         a, b = (snap(table, logs, step) for table, logs in zip((a, b), ratios, strict=True))
         axes = range(1, a.ndim)
         windows = [_window(a, b, axis, stakes, budget) for axis in axes]
-        padded = [fft.next_fast_len(size, real=True) for size, _ in windows]
+        padded = [_fast_length(size) for size, _ in windows]
         self._wrapped += sum(outside for _, outside in windows)
-        spectrum = fft.rfftn(a, padded, axes)
-        spectrum *= fft.rfftn(b, padded, axes)
-        product = fft.irfftn(spectrum, padded, axes, overwrite_x=True).reshape(len(a), -1)
+        spectrum = np.fft.rfftn(a, padded, axes)
+        spectrum *= np.fft.rfftn(b, padded, axes)
+        product = np.fft.irfftn(spectrum, padded, axes).reshape(len(a), -1)
         norms = math.prod(np.linalg.norm(grid.reshape(len(grid), -1), axis=1, keepdims=True) for grid in (a, b))
         product -= _FFT_ERROR * math.log2(product.shape[1] + 1) * norms
         return np.maximum(product.compress((product > 0).any(0), 1), 0)
@@ -171,6 +169,12 @@ def _window(a: Array, b: Array, axis: int, stakes: Array, budget: float) -> tupl
     tails = [tail[tail <= budget / 2] for tail in (np.cumsum(along), np.cumsum(along[::-1]))]
     length = max(whole - len(tails[0]) - len(tails[1]), a.shape[axis], b.shape[axis])
     return length, float(sum(tail.max(initial=0) for tail in tails))
+
+
+def _fast_length(least: int) -> int:
+    """A length from `least` up with only small prime factors. SciPy has one, but takes longer to import than most
+    jobs."""
+    return min(odd << ((least - 1) // odd).bit_length() for odd in (1, 3, 5, 9, 15, 25, 27, 45))
 
 
 def _by_support(table: Array) -> Iterator[tuple[np.ndarray, Array]]:

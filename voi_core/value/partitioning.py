@@ -62,7 +62,8 @@ def links(question: Question, sensors: Iterable[str] | None) -> Iterator[Link]:
 def _open_paths(model: Model, start: str, given: set[str], known: Sequence[str]) -> dict[str, tuple[str, ...]]:
     """Breadth-first search over (node, whether it was entered from a parent)."""
     opened = model.ancestors([*given, *known])
-    queue, seen = deque([((start,), False)]), {(start, False)}
+    queue = deque[tuple[tuple[str, ...], bool]]([((start,), False)])
+    seen = {(start, False)}
     paths: dict[str, tuple[str, ...]] = {}
     while queue:
         path, from_parent = queue.popleft()

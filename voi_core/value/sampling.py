@@ -11,6 +11,7 @@ from functools import cached_property, reduce
 
 import numpy as np
 
+from voi_core.inference import sampling
 from voi_core.inference.beliefs import conditionals
 from voi_core.inference.engine import check_plan, eliminate, plan_for
 from voi_core.inference.factors import BATCH, Factor
@@ -33,8 +34,7 @@ class Inversion:
     def __init__(self, table: Array) -> None:
         rows, self.columns = table.shape
         self._bits = min(math.ceil(math.log2(self.columns)) + 2, 20)
-        edges = np.cumsum(table, 1)
-        edges = np.rint(edges / np.maximum(edges[:, -1:], 1e-300) * SPAN).astype(np.int64)
+        edges: np.ndarray = np.rint(np.cumsum(normalised(table), 1) * SPAN).astype(np.int64)
         edges[:, -1] = SPAN
         self._edges = (edges + SPAN * np.arange(rows)[:, None]).ravel()
         cell = 32 - self._bits
@@ -54,18 +54,15 @@ class NetworkSampler:
 
     def __init__(self, factors: Sequence[Factor], given: Sequence[str] = ()) -> None:
         plan = plan_for(factors, given)
-        self._steps = []
-        for name, table in reversed(list(zip(plan.order, conditionals(factors, plan), strict=False))):
-            above = tuple(other for other in table.scope if other != name)
-            rows = table.along((*above, name))
-            edges = np.cumsum(rows.reshape(-1, rows.shape[-1]), 1).T
-            self._steps.append((name, above, rows.shape[:-1], edges[:-1] / np.maximum(edges[-1], 1e-300) * SPAN))
+        self._tables = []
+        for name, table in zip(plan.order, conditionals(factors, plan), strict=True):
+            scope = (*(other for other in table.scope if other != name), name)
+            self._tables.append(Factor(scope, table.along(scope)))
 
     def draw(self, given: Rows, points: Points) -> Readings:
         states = dict(given)
-        for name, above, shape, edges in self._steps:
-            row = np.ravel_multi_index([states[other] for other in above], shape) if above else [0]
-            states[name] = (edges.take(row, 1) <= points.whole()).sum(0)
+        for table in reversed(self._tables):
+            states[table.scope[-1]] = sampling.draw(table, states, points.uniform())
         return states
 
 
