@@ -21,6 +21,7 @@ from voi_ui.text import amount, md, with_unit
 
 READABLE_CASES = 64
 WIDE_TIMING_SECONDS = 60
+TIMING_KEY = "*Too early*: a consequence of that decision or a later one. *Known*: the decision sees it anyway."
 
 workspace = state.workspace()
 model = workspace.model
@@ -53,8 +54,9 @@ def pick_policy(found: Sequence[LowerBound]) -> LowerBound:
         return found[0]
     labels = [f"{count(bound.policy.cases)}: {amount(bound.value, model.unit, 5)}" for bound in found]
     start = sum(bound.policy.cases <= READABLE_CASES for bound in found) - 1
-    title = "Cases in the longest rule, and what the policy is worth"
-    return found[labels.index(st.select_slider(title, labels, labels[start], format_func=md))]
+    title = "Policies found, by the cases in their longest rule"
+    picked = st.pills(title, labels, default=labels[start], format_func=md)
+    return found[labels.index(picked) if picked else start]
 
 
 def show_good_policy(question: Question, sensors: Sequence[str], cost: float | None) -> Policy | None:
@@ -80,10 +82,7 @@ def show_timing(question: Question, wide: bool) -> Sequence[str]:
     if table is not None and len(table):
         header, rows = timing_table(table, model.unit)
         st.dataframe(pd.DataFrame(rows, columns=header), hide_index=True)
-        st.caption(
-            md(with_unit("What each is worth alone, before its cost", model.unit))
-            + ". *Too early*: it is a consequence of that decision or a later one. *Known*: the decision sees it anyway."
-        )
+        st.caption(md(with_unit("What each is worth alone, before its cost", model.unit)) + f". {TIMING_KEY}")
         widgets.download_csv(table, "timing")
     return sensors
 

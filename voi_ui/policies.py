@@ -13,7 +13,7 @@ from voi_ui import jobs, state, widgets
 from voi_ui.figures import theme
 from voi_ui.figures.policy import tree_figure
 from voi_ui.rules import rule_notes, rule_sentence, rule_table
-from voi_ui.text import md, percent
+from voi_ui.text import md
 
 SIDE_BY_SIDE = 3
 MOST_PILLS = 12
@@ -83,8 +83,8 @@ def _show_rows(reading: Reading) -> None:
         looks = pd.DataFrame("", frame.index, frame.columns)
         looks[reading.decision] = [f"background-color: {theme.faded(colours[row.action])}" for row in reading.rows]
         looks[[not row.reachable for row in reading.rows]] = f"color: {theme.NEUTRAL}"
-        styled = frame.style.apply(lambda _: looks, axis=None).format({chance: percent})
-        st.dataframe(styled if len(frame) <= _MOST_ROWS_COLOURED else frame, hide_index=True)
+        shown = frame.style.apply(lambda _: looks, axis=None) if len(frame) <= _MOST_ROWS_COLOURED else frame
+        st.dataframe(shown, hide_index=True, column_config={chance: st.column_config.NumberColumn(format="percent")})
     if notes := rule_notes(reading):
         st.caption(md(" ".join(notes)))
     widgets.download_csv(frame, f"rule for {reading.decision}")

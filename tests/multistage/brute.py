@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 
 from tests import oracle
+from voi_core import Model, Node
 
 
 def some_evidence(model, seed):
@@ -51,3 +52,22 @@ def best_limited(model, evidence=None):
         options[name] = [(model[name].parents, np.reshape(row, shape)) for row in rows]
     policies = (dict(zip(options, rules, strict=True)) for rules in itertools.product(*options.values()))
     return max(_worth(model, _follow(names, p, rules), u) for rules in policies)
+
+
+def monitored(months, memory="perfect", seed=0, readings=1, **settings):
+    """A hidden state that each month's action moves, with noisy readings of it and a sensor on offer at the start."""
+    rng = np.random.default_rng(seed)
+    nodes = []
+
+    def chance(name, parents, cost=None):
+        nodes.append(Node(name, "chance", ("a", "b"), parents, rng.dirichlet([0.6, 0.6], [2] * len(parents)), cost))
+
+    for t in range(months):
+        chance(f"S{t}", [f"S{t - 1}", f"D{t - 1}"] if t else [])
+        seen = [f"O{t}.{i}" for i in range(readings)]
+        for name in seen:
+            chance(name, [f"S{t}"])
+        nodes.append(Node(f"D{t}", "decision", ("a", "b"), seen))
+        nodes.append(Node(f"U{t}", "utility", (), [f"S{t}", f"D{t}"], 6 * np.eye(2) + rng.uniform(-3, 3, (2, 2))))
+    chance("Probe", ["S0"], 0.1)
+    return Model(nodes, memory=memory, **settings)

@@ -18,8 +18,12 @@ from voi_core.inference.network import Network
 from voi_core.inference.orders import Plan, plan_elimination
 from voi_core.model.diagram import reachable
 from voi_core.model.parts import Array
+from voi_core.progress import report
 
 Scope = tuple[str, ...]
+
+_LONG = 2**20
+"""A job with more entries than this can be cancelled between its steps."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +55,8 @@ class Expectation:
         for utility in utilities:
             place(payoffs, utility)
         for name, chance, payoff in zip(self.plan.order, chances, payoffs, strict=False):
+            if self.plan.work > _LONG:
+                report(0, "Taking expectations")
             sums_to_one = len(chance) == 1 and chance[0] is self.network.tables[name]
             mass, mean = _sum_out_valuation(name, chance, total(payoff) if payoff else None, risk, sums_to_one)
             if mass is not None:

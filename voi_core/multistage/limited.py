@@ -35,15 +35,16 @@ def solve_limited(diagram: Diagram, seconds: float = math.inf) -> tuple[float, d
 def settle(diagram: Diagram, seconds: float) -> tuple[Diagram, dict[str, Rule]]:
     """Drop the observations that cannot matter and settle every rule that can be, until neither applies.
 
-    The diagram that comes back has the settled rules as tables. It has no decision left if the first was soluble.
+    The diagram that comes back has the settled rules as tables, and what they earn in place of the utilities that they
+    affect. It has no decision left if the first was soluble.
     """
     rules: dict[str, Rule] = {}
-    scopes = [utility.scope for utility in diagram.utilities]
     before = None
     while before != diagram.sees:
         before = diagram.sees
         for decision in reversed(list(before)):
             report(0, f"Solving '{decision}'")
+            scopes = [utility.scope for utility in diagram.utilities]
             others = {name: seen for name, seen in diagram.sees.items() if name != decision}
             viewpoint = Viewpoint(diagram.network.with_arcs(others), (*diagram.sees[decision], decision))
             groups = diagram.groups(viewpoint, decision, scopes)
@@ -55,10 +56,11 @@ def settle(diagram: Diagram, seconds: float) -> tuple[Diagram, dict[str, Rule]]:
                 continue
             stage = plan_stage(diagram, viewpoint, decision, scopes)
             Schedule(diagram, (stage,)).within(seconds)
-            rule = diagram.choose(decision, stage.expected(diagram.utilities, diagram.risk))[0].trimmed()
-            rules[decision] = rule
-            network = diagram.network.with_tables({decision: rule.table(diagram.network.sizes[decision])})
-            diagram = replace(diagram, network=network, sees=others)
+            rule, best = diagram.choose(decision, stage.expected(diagram.utilities, diagram.risk))
+            rules[decision] = rule.trimmed()
+            network = diagram.network.with_tables({decision: rules[decision].table(diagram.network.sizes[decision])})
+            utilities = (*stage.untouched(diagram.utilities), best)
+            diagram = replace(diagram, network=network, utilities=utilities, sees=others)
     return diagram, rules
 
 

@@ -13,7 +13,6 @@ from typing import Literal
 import numpy as np
 
 from voi_core.errors import TooLargeError
-from voi_core.inference.factors import union
 from voi_core.inference.situation import Situation
 from voi_core.inference.valuations import certainty_equivalent
 from voi_core.model.parts import Array
@@ -134,9 +133,8 @@ def _best_scorecards(
 
 
 def _worth(payoffs: Array, risk: float | None) -> float:
-    return float(
-        certainty_equivalent(np.full(len(payoffs), 1 / len(payoffs)), payoffs, risk) if risk else payoffs.mean()
-    )
+    chance = np.full(len(payoffs), 1 / len(payoffs))
+    return float(certainty_equivalent(chance, payoffs, risk) if risk else payoffs.mean())
 
 
 def _simulated(simulator: Simulator, policy: Policy, rng: np.random.Generator, deadline: Deadline) -> LowerBound:
@@ -169,7 +167,9 @@ def _updated(
             for block, names in zip(blocks, ranked, strict=True)
             for i, decision in enumerate(block.decisions)
         }
-        sees = {name: union([best[1][name].observes if best[1] else (), seen]) for name, seen in sees.items()}
+        for name, seen in sees.items():
+            kept = {*seen, *(best[1][name].observes if best[1] else ())}
+            sees[name] = tuple(sorted(kept, key=diagram.timeline.__getitem__))
         if sees == tried:
             continue
         tried, before = sees, best

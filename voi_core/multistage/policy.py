@@ -38,8 +38,9 @@ class Rule:
         """The same rule without the observations that never change its action."""
         observes, choice = list(self.observes), self.choice
         for axis in reversed(range(choice.ndim)):
-            if (choice == choice.take([0], axis)).all():
-                choice = np.asarray(choice.take(0, axis))
+            slices = np.moveaxis(choice, axis, 0)
+            if (slices[1:] == slices[0]).all():
+                choice = np.array(slices[0])
                 del observes[axis]
         return Rule(self.decision, tuple(observes), choice)
 
@@ -140,10 +141,8 @@ class Policy(Mapping[str, AnyRule]):
         """A decision's rule with a row for everything that it can see."""
         rule, sizes = self.rules[decision], self.situation.model.sizes
         shape = [sizes[name] for name in rule.observes]
-        rows, most = (
-            self.cases_of(decision),
-            MAX_TABLE // sizes[decision] if isinstance(rule, Rule) else _MAX_SCORED_ROWS,
-        )
+        rows = self.cases_of(decision)
+        most = MAX_TABLE // sizes[decision] if isinstance(rule, Rule) else _MAX_SCORED_ROWS
         if rows > most:
             raise TooLargeError(f"The rule for '{decision}' has {count(rows)} rows; the limit for a table is {most:,}.")
         if isinstance(rule, Rule):

@@ -101,17 +101,19 @@ class Sample:
                 fit.append(Factor((name,), effects[name][:, i]))
                 residual -= fit[-1].table[self.states[name]]
             if interact and len(scope := fitting_in(strong, self.sizes, self.runs // _RUNS_A_ROW)) > 1:
-                fit.append(self._cell_means(residual, scope))
+                fit += self._cell_means(residual, scope)
         return fits
 
-    def _cell_means(self, target: Array, scope: tuple[str, ...]) -> Factor:
-        """The target's mean in each cell, shrunk towards 0 by as much as its noise calls for."""
+    def _cell_means(self, target: Array, scope: tuple[str, ...]) -> list[Factor]:
+        """The target's mean in each cell, shrunk towards 0 for its noise; nothing if it could all be noise."""
         shape = tuple(self.sizes[name] for name in scope)
         rows = rows_of(scope, shape, self.states)
         counts, sums = (np.bincount(rows, weights, math.prod(shape)) for weights in (None, target))
-        noise = target.var()
-        signal = ((sums**2 / np.maximum(counts, 1)).sum() - noise * np.count_nonzero(counts)) / self.runs
-        return Factor(scope, (sums / (counts + noise / signal) if signal > 0 else 0 * sums).reshape(shape))
+        noise, cells = target.var(), np.count_nonzero(counts)
+        excess = (sums**2 / np.maximum(counts, 1)).sum() - noise * cells
+        if excess <= 3 * noise * math.sqrt(2 * cells):
+            return []
+        return [Factor(scope, (sums / (counts + noise * self.runs / excess)).reshape(shape))]
 
 
 def fitting_in(names: Iterable[str], sizes: Mapping[str, int], rows: int) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from voi_core.errors import TooLargeError
 from voi_core.inference.beliefs import joint
+from voi_core.inference.factors import union
 from voi_core.inference.network import Network
 from voi_core.inference.sampling import States, rows_of
 from voi_core.model.parts import Array
@@ -17,9 +18,12 @@ from voi_core.progress import stage
 
 MAX_CASES = 2**14
 """A rule with more combinations of readings than this is not listed in full."""
-MAX_ROWS = 2000
-"""Rows that are then shown: of the commonest cases, or of a scorecard's points."""
+COMMONEST = 200
+"""The cases that are then shown."""
+MAX_POINTS = 10_000
 RUNS = 20_000
+_ROWS_IN_ORDER = 100
+"""A longer rule is listed likeliest row first."""
 _MAX_WORK = 2**23
 
 
@@ -104,22 +108,20 @@ class _Reader:
         possible = None if simulated else _joint_if_quick(network.at_random(self.policy), rule.observes)
         actions, rows = self.model[rule.decision].states, []
         matters = np.ones(chance.shape, bool) if possible is None else possible > 0
-        for at, action in _condensed(rule.choice, matters, (slice(None),) * chance.ndim):
-            when = self._states({name: i for name, i in zip(rule.observes, at, strict=True) if isinstance(i, int)})
-            share = float(chance[at].sum())
+        for path, action in _condensed(rule.choice, matters, {}):
+            when = self._states({rule.observes[axis]: state for axis, state in path.items()})
+            share = float(_block(chance, path).sum())
             rows.append(Row(when, actions[action], share, share > 0 or (None if simulated else False)))
-        used = {name for row in rows for name in row.when}
-        shares = dict(
-            zip(actions, np.bincount(rule.choice.ravel(), chance.ravel(), len(actions)).tolist(), strict=True)
-        )
-        return Reading(
-            rule.decision, tuple(filter(used.__contains__, rule.observes)), shares, (*rows,), True, simulated
-        )
+        used = union(row.when for row in rows)
+        if len(rows) > _ROWS_IN_ORDER:
+            rows.sort(key=lambda row: -row.probability)
+        shares = np.bincount(rule.choice.ravel(), chance.ravel(), len(actions)).tolist()
+        return Reading(rule.decision, used, dict(zip(actions, shares, strict=True)), (*rows,), True, simulated)
 
     def _commonest(self, rule: Rule) -> Reading:
         cases, counts = np.unique(rows_of(rule.observes, rule.choice.shape, self.runs), return_counts=True)
         actions, rows = self.model[rule.decision].states, []
-        for i in np.argsort(-counts, kind="stable")[: MAX_ROWS // 10]:
+        for i in np.argsort(-counts, kind="stable")[:COMMONEST]:
             at = np.unravel_index(cases[i], rule.choice.shape)
             when = self._states(dict(zip(rule.observes, map(int, at), strict=True)))
             rows.append(Row(when, actions[rule.choice[at]], float(counts[i] / RUNS), True))
@@ -133,13 +135,13 @@ class _Reader:
         listed: list[Points] = []
         complete = True
         for option, (scope, table) in tables:
-            if not (complete := len(listed) + table.size <= MAX_ROWS):
+            if not (complete := len(listed) + table.size <= MAX_POINTS):
                 break
             taken = self._states(option.actions)
             for at, points in np.ndenumerate(table):
                 listed.append(Points(taken, self._states(dict(zip(scope, at, strict=True))), float(points)))
         listed.sort(key=lambda points: tuple(points.option.items()))
-        observes = tuple(dict.fromkeys(name for _, table in tables for name in table.scope))
+        observes = union(table.scope for _, table in tables)
         default = self.model[decision].states[card.default[decision]]
         return Reading(decision, observes, self._shares(decision), (), complete, True, (*listed,), default, card.limit)
 
@@ -158,15 +160,19 @@ def _joint_if_quick(network: Network | None, names: tuple[str, ...]) -> Array | 
         return None
 
 
-At = tuple[int | slice, ...]
+def _block(table: np.ndarray, path: Mapping[int, int]) -> np.ndarray:
+    return np.asarray(table[tuple(path.get(axis, slice(None)) for axis in range(table.ndim))])
 
 
-def _condensed(choice: np.ndarray, matters: np.ndarray, at: At) -> Iterator[tuple[At, int]]:
-    """Blocks of a rule that have one action wherever it matters, splitting first on what sorts the actions best."""
-    part, counted = np.asarray(choice[at]), np.asarray(matters[at])
+def _condensed(choice: np.ndarray, matters: np.ndarray, path: dict[int, int]) -> Iterator[tuple[dict[int, int], int]]:
+    """Blocks of a rule, as {axis: state}, that have one action wherever it matters, with that action.
+
+    Each split is on the axis that sorts the actions best.
+    """
+    part, counted = _block(choice, path), _block(matters, path)
     actions = np.unique(part[counted])
     if len(actions) <= 1:
-        yield at, int(actions[0] if len(actions) else part.flat[0])
+        yield path, int(actions[0] if len(actions) else part.flat[0])
         return
     takes = (part[..., None] == actions) & counted[..., None]
 
@@ -174,7 +180,7 @@ def _condensed(choice: np.ndarray, matters: np.ndarray, at: At) -> Iterator[tupl
         counts = takes.sum(tuple(other for other in range(part.ndim) if other != axis))
         return float(((counts**2).sum(1) / np.maximum(counts.sum(1), 1)).sum())
 
-    free = [axis for axis, index in enumerate(at) if isinstance(index, slice)]
+    free = [axis for axis in range(choice.ndim) if axis not in path]
     axis = free[max(reversed(range(part.ndim)), key=purity)]
     for state in range(choice.shape[axis]):
-        yield from _condensed(choice, matters, (*at[:axis], state, *at[axis + 1 :]))
+        yield from _condensed(choice, matters, path | {axis: state})

@@ -12,6 +12,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from voi_core import progress
 from voi_core.errors import TooLargeError
 from voi_core.inference.factors import Factor, total, union
 from voi_core.inference.network import Network
@@ -24,12 +25,14 @@ from voi_core.progress import report
 Table = TypeVar("Table")
 
 MAX_ENTRIES = 2**27
-"""Entries in the largest step of an exact solution. The tables that it builds take 1 GB at most."""
-MAX_WORK = 2**33
-"""Entries in all the steps together: a minute or two."""
-ENTRIES_A_SECOND = 1e8
-_TABLE_COST = 5000
-"""What handling one table costs, counted in entries."""
+"""Entries in the largest step of an exact solution, which then takes about 3 GB. A risk attitude allows a quarter."""
+MAX_WORK = 2**34
+"""Work in all the steps together, counted in entries: a minute or two."""
+ENTRIES_A_SECOND = 2e8
+_TABLE_COST = 8000
+"""The work of handling one table, whatever its size."""
+_CHOICE_EFFORT, _RISK_EFFORT = 8, 6
+"""The work of choosing among entries, and of a certainty equivalent, for each entry."""
 INSTANT = 0.1
 """Seconds that an exact solution may take whatever the time limit."""
 TIE = 1e-11
@@ -162,7 +165,8 @@ def plan_stage(
     scope = union(expectation.scope for _, expectation in parts)
     plans, size = [expectation.plan for _, expectation in parts], diagram.size(scope)
     largest = max([size, *(plan.largest for plan in plans)])
-    work = 3 * size + sum(plan.work + _TABLE_COST * len(plan.order) for plan in plans)
+    effort = _RISK_EFFORT if diagram.risk else 1
+    work = _CHOICE_EFFORT * size + effort * sum(plan.work + _TABLE_COST * len(plan.order) for plan in plans)
     return Stage(decision, tuple(parts), scope, largest, work)
 
 
@@ -182,8 +186,12 @@ class Schedule:
         return sum(stage.work for stage in self.stages)
 
     @property
+    def limit(self) -> int:
+        return MAX_ENTRIES // 4 if self.diagram.risk else MAX_ENTRIES
+
+    @property
     def fits(self) -> bool:
-        return self.largest <= MAX_ENTRIES and self.work <= MAX_WORK
+        return self.largest <= self.limit and self.work <= MAX_WORK
 
     @property
     def seconds(self) -> float:
@@ -194,11 +202,12 @@ class Schedule:
         """Refuse a solution that is past the limits."""
         if self.fits:
             return
-        if self.largest > MAX_ENTRIES:
-            where = f" at the decision '{name}'" if (name := self.stages[-1].decision) else ""
-            need = f"a table of {count(self.largest)} entries or more{where}; the limit is {MAX_ENTRIES:,}"
+        if self.largest > self.limit:
+            widest = max(self.stages, key=lambda stage: stage.largest)
+            where = f" at the decision '{widest.decision}'" if widest.decision else ""
+            need = f"a table of {count(self.largest)} entries or more{where}; the limit is {self.limit:,}"
         else:
-            need = f"tables of {count(self.work)} entries in all; the limit is {MAX_WORK:,}"
+            need = f"{count(self.work)} steps or more in all; the limit is {MAX_WORK:,}"
         raise TooLargeError(f"An exact solution needs {need}. Use bound for a good policy and an interval.")
 
     def within(self, seconds: float) -> "Schedule":
@@ -214,8 +223,9 @@ class Schedule:
         diagram, tables, rules = self.diagram, list(self.diagram.utilities), {}
         done, work = 0, self.work
         for stage in self.stages:
-            report(done / work, f"Solving '{stage.decision}'" if stage.decision else "Adding up")
-            expected = stage.expected(tables, diagram.risk)
+            text = f"Solving '{stage.decision}'" if stage.decision else "Adding up"
+            with progress.stage(done / work, (done + stage.work) / work, text):
+                expected = stage.expected(tables, diagram.risk)
             if stage.decision is not None:
                 rule, best = diagram.choose(stage.decision, expected)
                 rules[stage.decision], expected = rule.trimmed(), [best]
@@ -241,13 +251,14 @@ def requisite_observations(diagram: Diagram) -> dict[str, Scope]:
 def schedule(diagram: Diagram) -> Schedule:
     """Plan the exact solution under perfect recall, without building a table."""
     scopes = [utility.scope for utility in diagram.utilities]
-    stages = []
+    stages, work = [], 0
     for decision in [*reversed(list(diagram.sees)), None]:
         report(0, "Sizing the solution")
         viewpoint = Viewpoint(diagram.network, diagram.history(decision) if decision else ())
         stage = plan_stage(diagram, viewpoint, decision, scopes)
         stages.append(stage)
-        if stage.largest > MAX_ENTRIES:
+        work += stage.work
+        if stage.largest > MAX_ENTRIES or work > MAX_WORK:
             break
         scopes = [*stage.untouched(scopes), tuple(name for name in stage.scope if name != decision)]
     return Schedule(diagram, tuple(stages))

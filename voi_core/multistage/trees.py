@@ -48,9 +48,8 @@ def decision_tree(policy: Policy) -> Branch | None:
     names = tuple(name for name in diagram.timeline if name in used)
     if not names or diagram.size(names) > _MAX_PATHS:
         return None
-    stage = plan_stage(
-        diagram, Viewpoint(diagram.network, names), None, [u.scope for u in diagram.utilities], _MAX_WORK
-    )
+    scopes = [utility.scope for utility in diagram.utilities]
+    stage = plan_stage(diagram, Viewpoint(diagram.network, names), None, scopes, _MAX_WORK)
     if stage.work > _MAX_WORK:
         return None
     shape = [diagram.network.sizes[name] for name in names]

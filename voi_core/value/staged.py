@@ -6,6 +6,7 @@ as the question lives, so a sweep or a search solves the baseline once.
 
 import math
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -31,13 +32,17 @@ class _Meu(NamedTuple):
     seconds: float = math.inf
 
 
+_Key = tuple[str | None, frozenset[str]]
+"""A decision, and the sensors read ahead of it."""
+
+
 @dataclass
 class _Memory:
-    """What is known about one situation. An MEU is keyed by the decision, and the sensors read ahead of it."""
+    """What is known about one situation. A bound is also keyed by whether it may be simulated, and by its seed."""
 
     diagram: Diagram
-    solved: dict[tuple[str | None, frozenset[str]], _Meu] = field(default_factory=dict)
-    bounded: dict[tuple[str | None, frozenset[str], bool, int], _Meu] = field(default_factory=dict)
+    solved: dict[_Key, _Meu] = field(default_factory=dict)
+    bounded: dict[tuple[_Key, bool, int], _Meu] = field(default_factory=dict)
 
 
 _memories: WeakKeyDictionary[Situation, _Memory] = WeakKeyDictionary()
@@ -70,13 +75,19 @@ def policy_for(question: Question, sensors: Iterable[str], time_limit: float = 1
     return lower_bound(informed(question, question.check(sensors)), Deadline(time_limit)).policy
 
 
-def staged(question: Question, sensors: Sequence[str], method: str, options: Options) -> Estimate:
-    """The value of sensors that can be read and are not known anyway. The method `exact` refuses what does not fit."""
-    deadline, simulated = Deadline(options.time_limit), method != "certified"
+def staged(
+    question: Question, sensors: Sequence[str], method: str, options: Options, most: float = math.inf
+) -> Estimate:
+    """The value of sensors that can be read and are not known anyway.
+
+    The method `exact` refuses a solution that is too wide, or forecast to take more than `most` seconds.
+    """
+    seconds = min(options.time_limit, options.planned or math.inf)
+    deadline, simulated = Deadline(seconds), method != "certified"
 
     def meu(read: Sequence[str], share: float) -> _Meu:
         if method == "exact":
-            return _solved(question, read, math.inf)
+            return _solved(question, read, most)
         return _meu(question, read, share * deadline.left, deadline.left, simulated, options.seed)
 
     with stage(0, 0.35):
@@ -85,7 +96,7 @@ def staged(question: Question, sensors: Sequence[str], method: str, options: Opt
     with stage(0.35, 0.75):
         read = base if irrelevant else meu(sensors, 0.6)
     with stage(0.75, 1):
-        share = 0.1 * options.time_limit if read.guarantee == "exact" else deadline.left
+        share = 0.1 * seconds if read.guarantee == "exact" else deadline.left
         perfect = _meu(question, _readable(question), min(share, deadline.left), deadline.left, simulated, options.seed)
     evpi = _gain(question, perfect.upper, base.lower)
     note = "" if base.guarantee == perfect.guarantee == "exact" else " The EVPI is an upper bound."
@@ -141,30 +152,33 @@ def _can_matter(question: Question, sensors: Sequence[str]) -> bool:
     return diagram.limited or any(set(sensors).intersection(seen) for seen in requisite_observations(diagram).values())
 
 
+def _key(question: Question, sensors: Sequence[str]) -> _Key:
+    return question.before if sensors else None, frozenset(sensors)
+
+
 def _solved(question: Question, sensors: Sequence[str], seconds: float) -> _Meu:
-    solved, key = _memory(question).solved, (question.before if sensors else None, frozenset(sensors))
-    if key not in solved:
+    """The exact MEU or, with limited memory, perhaps a local optimum. Refused if forecast to take longer."""
+    solved, key = _memory(question).solved, _key(question, sensors)
+    if key not in solved or solved[key].seconds < seconds / 2:
         value, _, proven = optimum(_diagram(question, sensors), seconds)
-        solved[key] = _Meu(value, value, value if proven else math.inf, "exact" if proven else "none")
+        solved[key] = _Meu(value, value, value, "exact") if proven else _Meu(value, value, math.inf, "none", seconds)
     return solved[key]
 
 
 def _meu(question: Question, sensors: Sequence[str], seconds: float, most: float, simulated: bool, seed: int) -> _Meu:
     """Exact if that takes at `most` so long, and otherwise bounded in `seconds`."""
-    memory, key = _memory(question), (question.before if sensors else None, frozenset(sensors), simulated, seed)
-    if key in memory.bounded and key[:2] not in memory.solved and memory.bounded[key].seconds >= seconds / 2:
+    memory, key, deadline = _memory(question), (_key(question, sensors), simulated, seed), Deadline(seconds)
+    known = memory.solved.get(key[0])
+    if known and known.guarantee == "exact":
+        return known
+    if key in memory.bounded and memory.bounded[key].seconds >= seconds / 2:
         return memory.bounded[key]
-    deadline = Deadline(seconds)
-    try:
+    with suppress(TooLargeError):
         if (exact := _solved(question, sensors, max(most, INSTANT))).guarantee == "exact":
             return exact
-    except TooLargeError:
-        pass
-    if key not in memory.bounded or memory.bounded[key].seconds < seconds / 2:
-        from voi_core.multistage.bounds import bound_situation
+    from voi_core.multistage.bounds import bound_situation
 
-        found, offset = bound_situation(informed(question, sensors), deadline), memory.diagram.offset
-        memory.bounded[key] = _Meu(
-            found.estimate - offset, found.lower - offset, found.upper - offset, found.guarantee, seconds
-        )
+    found = bound_situation(informed(question, sensors), deadline, seed=seed, simulated=simulated)
+    estimate, lower, upper = (end - memory.diagram.offset for end in (found.estimate, found.lower, found.upper))
+    memory.bounded[key] = _Meu(estimate, lower, upper, found.guarantee, seconds)
     return memory.bounded[key]

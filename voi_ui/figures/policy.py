@@ -12,6 +12,8 @@ from voi_ui.figures import theme
 from voi_ui.text import amount, number, percent, plot, with_unit
 
 _ROW = 42
+_CLEAR = 0.08
+"""The share of a row between a line and its text."""
 _FORK = 0.14
 """The share of a column over which branches fan out."""
 
@@ -43,12 +45,11 @@ def tree_figure(tree: Branch, model: Model) -> go.Figure:
     columns = {point.depth - 1: point.branch.node for point in points[1:]}
     letters = max(110 // len(columns) - 12, 8)
     traces = [_line(point, child, model) for point in points for child in point.below]
+    inner, ends = [p for p in points if p.below], [p for p in points if not p.below]
     traces += [
-        _texts([(p.depth - 1 + _FORK, p.y, _label(p.branch, letters), p.followed) for p in points[1:]], "top right"),
-        _texts([(p.depth - 0.03, p.y, number(p.branch.value), p.followed) for p in points[1:] if p.below], "top left"),
-        _texts(
-            [(p.depth + 0.04, p.y, number(p.branch.value), p.followed) for p in points if not p.below], "middle right"
-        ),
+        _texts([(p.depth - 1 + _FORK, p.y - _CLEAR, _label(p.branch, letters)) for p in points[1:]], "top right"),
+        _texts([(p.depth - 0.04, p.y + _CLEAR, number(p.branch.value)) for p in inner], "bottom left"),
+        _texts([(p.depth + 0.06, p.y, number(p.branch.value)) for p in ends], "middle right"),
         _markers(points, model),
     ]
     titles = [*(_short(name, letters + 8) for name in columns.values()), with_unit("Worth", model.unit)]
@@ -58,7 +59,7 @@ def tree_figure(tree: Branch, model: Model) -> go.Figure:
         height=_ROW * tree.leaves + 70,
         showlegend=False,
         dragmode=False,
-        xaxis=heads | {"side": "top", "showgrid": False, "zeroline": False, "range": [-0.2, len(columns) * 1.06 + 0.2]},
+        xaxis=heads | {"side": "top", "showgrid": False, "zeroline": False, "range": [-0.4, len(columns) * 1.06 + 0.2]},
         yaxis={"visible": False, "range": [tree.leaves - 0.5, -0.8]},
     )
 
@@ -66,26 +67,21 @@ def tree_figure(tree: Branch, model: Model) -> go.Figure:
 def _line(start: _Placed, end: _Placed, model: Model) -> go.Scatter:
     branch, taken = end.branch, end.followed and end.branch.probability is None
     colour = theme.action_colours(model[branch.node].states)[branch.state] if taken else theme.NEUTRAL
+    width = 4 if taken else 2 if end.followed else 1
     return go.Scatter(
         x=[start.depth, start.depth + _FORK, end.depth],
         y=[start.y, end.y, end.y],
         mode="lines",
-        line={
-            "color": colour,
-            "width": 4 if taken else 2 if end.followed else 1,
-            "dash": None if branch.chosen else "dot",
-        },
+        line={"color": colour, "width": width, "dash": "solid" if branch.chosen else "dot"},
         hoverinfo="skip",
     )
 
 
-def _texts(labels: list[tuple[float, float, str, bool]], position: str) -> go.Scatter:
-    """Labels as (x, y, text, on the policy's path). Those off the path are grey."""
-    grey = f'<span style="color:{theme.NEUTRAL}">{{}}</span>'
+def _texts(labels: list[tuple[float, float, str]], position: str) -> go.Scatter:
     return go.Scatter(
-        x=[x for x, *_ in labels],
-        y=[y for _, y, *_ in labels],
-        text=[plot(text) if followed else grey.format(plot(text)) for *_, text, followed in labels],
+        x=[x for x, _, _ in labels],
+        y=[y for _, y, _ in labels],
+        text=[plot(text) for _, _, text in labels],
         mode="text",
         textposition=position,
         cliponaxis=False,
