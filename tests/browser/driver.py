@@ -162,10 +162,12 @@ class Dashboard:
         """Pick an option of a select box or multiselect."""
         box = self.page.locator("[data-testid=stSelectbox], [data-testid=stMultiSelect]")
         field = box.filter(has=self.page.get_by_text(label, exact=True)).locator("input").first
+        several = field.evaluate("input => !!input.closest('[data-testid=stMultiSelect]')")
         field.click()
         field.fill(option)
         self.page.get_by_role("option", name=option, exact=True).click()
-        self.page.keyboard.press("Escape")
+        if several:
+            self.page.keyboard.press("Escape")
         return self.wait()
 
     def upload(self, *paths):
