@@ -42,7 +42,7 @@ def standing(found: Boundaries, region: Region) -> str:
     if region.belief.max() == 1:
         return f"Best when “{found.states[region.belief.argmax()]}” is likely enough."
     held = [f"“{found.states[t]}” {percent(p, 2)}" for t, p in enumerate(region.belief) if p]
-    return f"Best only in doubt, for example at {names(held, 5)}."
+    return f"Best at a mixed belief, such as {names(held, 5)}."
 
 
 def source(landed: Landings) -> str:

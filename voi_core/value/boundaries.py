@@ -139,16 +139,15 @@ def boundaries(model: Model, *, before: str | None = None, evidence: Evidence = 
 def find_regions(utility: Array, actions: Sequence[str]) -> tuple[Region, ...]:
     """Each action's standing under `utility[state, action]`."""
     regret, stakes = _balanced(utility)
-    distinct = _distinct(regret)
     regions = []
     for action, name in enumerate(actions):
         report(action / len(actions), "Finding each action's region")
         at_least, better = _rivals(regret, action)
         if better.any():
             regions.append(Region(name, "dominated", rival=actions[better.argmax()]))
-        elif action not in distinct:
+        elif at_least.argmax() < action:
             regions.append(Region(name, "duplicate", rival=actions[at_least.argmax()]))
-        elif (inside := _inside(_lead(regret, action, distinct))) is None:
+        elif (inside := _inside(regret[:, [action]] - regret[:, ~at_least])) is None:
             regions.append(Region(name, "never best"))
         else:
             regions.append(Region(name, "best somewhere", inside / stakes / (inside / stakes).sum()))
@@ -184,11 +183,6 @@ def _rivals(regret: Array, action: int) -> tuple[np.ndarray, np.ndarray]:
     return at_least, at_least & (lead < -TIE).any(0)
 
 
-def _lead(regret: Array, action: int, among: list[int]) -> Array:
-    """How far an action is ahead of each other one, in each state."""
-    return regret[:, [action]] - regret[:, [other for other in among if other != action]]
-
-
 def _inside(lead: Array) -> Array | None:
     """A belief at which every column of `lead[state, rival]` has a positive mean, if there is one."""
     sure = lead.min(1, initial=1.0)
@@ -216,7 +210,7 @@ def _shapes(utility: Array) -> dict[int, Array]:
     distinct = _distinct(regret)
     shapes = {}
     for action in distinct:
-        lead = _lead(regret, action, distinct)
+        lead = regret[:, [action]] - regret[:, [other for other in distinct if other != action]]
         if _inside(lead) is not None:
             vertices = _clip(lead) / stakes
             vertices /= vertices.sum(1, keepdims=True)
