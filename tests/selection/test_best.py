@@ -10,9 +10,14 @@ from tests.selection.cases import PATIENT, all_sets, mixed, naive, paired, price
 from tests.support import SHARED, case_model, guessing_game, needs_shared, random_diagram
 from voi_core import progress
 from voi_core.model import edits
+from voi_core.selection import menus, optimal
+from voi_core.selection.appraisal import Appraiser
 from voi_core.selection.best import STRATEGIES, select
+from voi_core.selection.ceilings import fine_ceilings
 from voi_core.selection.frontier import frontier
+from voi_core.selection.market import open_market
 from voi_core.value.question import ask
+from voi_core.value.result import Options
 
 SCORES = {"net": lambda value, cost: value - cost, "gross": lambda value, cost: value}
 
@@ -88,6 +93,21 @@ def test_the_bound_holds_wherever_time_runs_out(seed, search_only, monkeypatch):
         assert not chosen.proven or chosen.net == pytest.approx(best)
 
 
+def test_no_set_is_worth_more_than_the_ceiling_of_its_level(monkeypatch):
+    for seed in range(60):
+        monkeypatch.setattr(menus, "_MOST_READINGS", [256, 6][seed % 2])
+        monkeypatch.setattr(menus, "_MOST_LISTED", [4, 1, 2][seed % 3])
+        model = mixed(seed)
+        question, sets = ask(model), all_sets(model)
+        market = open_market(question, required=question.fresh(question.on_offer)[: seed % 4 == 1]).relevant()
+        if market.sensors and question.problem.evpi:
+            appraiser = Appraiser(market, Options(), progress.Deadline(0.3))
+            ceilings = fine_ceilings(appraiser, np.arange(len(market.sensors)), np.inf)
+            for sensors, (value, _) in sets.items():
+                level = np.isin(market.sensors, sensors) @ ceilings.weights
+                assert value <= ceilings.values[level] + 1e-9, seed
+
+
 @pytest.mark.parametrize("shape", [{"states": 2}, {"states": 3}, {"states": 8}, {"states": 2, "hidden": 20}])
 def test_the_bound_on_a_large_market_uses_the_budget(shape):
     model = naive(60, seed=1, strength=0.2, **shape)
@@ -96,12 +116,15 @@ def test_the_bound_on_a_large_market_uses_the_budget(shape):
     assert tight.value <= tight.bound < loose.bound <= loose.evpi
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_choosing_ahead_of_any_of_several_decisions(seed):
+@pytest.mark.parametrize("seed", range(16))
+def test_choosing_ahead_of_any_of_several_decisions(seed, search_only, monkeypatch):
+    if seed % 2:
+        monkeypatch.setattr(optimal, "_CLIMB_SHARE", 0)
     model = priced(random_diagram(seed, 4, 2), seed, high=0.05)
     for before in model.decisions:
         chosen, sets = select(model, before=before, **PATIENT), all_sets(model, before)
         assert chosen.proven and chosen.sensors == ranked(sets, SCORES["net"])[0]
+        assert chosen.value == pytest.approx(sets[chosen.sensors][0], abs=1e-9)
         assert chosen.left_out == ask(model, before).left_out
 
 

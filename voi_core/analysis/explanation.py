@@ -24,6 +24,7 @@ from voi_core.value.valuing import value_of
 
 MOST_PAIRED = 1000
 _QUICK_READINGS = 2**20
+_MOST_SAMPLED = 256
 _NOTABLE = 0.05
 """Sensors help or repeat each other if their joint value is this far from the sum of their single values."""
 
@@ -47,7 +48,7 @@ class Explanation:
     """`contributions` are exact unless `estimated`. `actions` gives the chance of each action once the set is read.
 
     `change` is the chance that the readings change the action, and `switches` are the likeliest readings that do.
-    These three need a single decision, and the switches few enough readings to list.
+    These three need a single decision. For a large set the chances are sampled, if at all, and no switch is listed.
     """
 
     value: Value
@@ -91,7 +92,7 @@ def explain(
     actions: dict[str, float] = {}
     switches: tuple[Switch, ...] = ()
     change = None
-    if problem:
+    if problem and (listable(problem, chosen) or (len(chosen) <= _MOST_SAMPLED and not appraiser.out_of_time(0.5))):
         shares = problem.prior @ action_probabilities(problem, chosen, seed=seed)
         actions = dict(zip(problem.actions, shares.tolist(), strict=True))
         if listable(problem, chosen):

@@ -29,7 +29,7 @@ _MERGED_POINTS = {2: 640, 3: 4800}
 _INSTANT = 0.005
 _QUICK_SWEEP = 0.1
 """Seconds in which valuing every subset beats any search."""
-_MOST_SWEPT = 20
+_MOST_SWEPT, _MOST_COUNTED = 20, 64
 _HOPELESS = 2**48
 _TEXT = "Comparing sets of sensors"
 
@@ -117,16 +117,19 @@ class Appraiser:
                     self.enter(standings, members_of(masks[i]))
         return -math.inf
 
-    def offer_every_set(self, standings: Standings, search_seconds: float = math.inf) -> bool:
-        """Value all subsets at once if that fits the time and beats a search of this length. Tells whether it did."""
+    def offer_every_set(self, standings: Standings, every_cost: bool = False) -> bool:
+        """Value all subsets at once if that fits the time and beats a search. Tells whether it did.
+
+        The grid's tight bounds make a search quick, unless it wants the best set at `every_cost`.
+        """
         market, problem = self.market, self.market.question.problem
         swept = (*market.sensors, *market.question.fresh(market.required))
         if problem is None or len(swept) > _MOST_SWEPT:
             return False
         sweep, gains = SubsetPlan(problem, swept), None
-        if sweep.seconds + 2e-8 * len(swept) * 2 ** len(swept) > min(
-            max(search_seconds, _QUICK_SWEEP), max(self.deadline.seconds / 3, _INSTANT)
-        ):
+        searching = 0.0 if self._grid and not every_cost else self.listing_seconds()
+        patience = min(max(searching, _QUICK_SWEEP), max(self.deadline.seconds / 3, _INSTANT))
+        if sweep.seconds + 2e-8 * len(swept) * 2 ** len(swept) > patience:
             return False
         with self.until(0.7 if sweep.seconds > _INSTANT else math.inf):
             gains = sweep.gains()[-(2 ** len(market.sensors)) :]
@@ -143,14 +146,14 @@ class Appraiser:
             self.offer(standings, masks[alike].view(bool), values[alike], costs[alike], True, math.inf)
         return True
 
-    def search_seconds(self) -> float:
-        """About how long a search takes if it drops no branch, or 0 where the grid's bounds are tight."""
+    def listing_seconds(self) -> float:
+        """About how long a search takes if it drops no branch."""
         if self.reader is None:
             return math.inf
-        if self._grid:
-            return 0.0
-        cases = np.poly(-np.array(self.market.sizes[:_MOST_SWEPT], float))[: self.market.most()].sum()
-        return 5e-10 * float(cases) * self.reader.work * self.reader.rivals.shape[1]
+        cases = np.ones(1)
+        for size in self.market.sizes[:_MOST_COUNTED]:
+            cases = np.convolve(cases, [1, size])[: max(self.market.most(), 1)]
+        return 5e-10 * float(cases.sum()) * self.reader.work * self.reader.rivals.shape[1]
 
     def additions(self, members: Members, share: float, among: Masks | None = None) -> Additions:
         """Quick values, or true ones until `share` of the time has gone. Only sensors `among` those given are tried."""

@@ -6,6 +6,7 @@ set on it.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,7 +17,8 @@ from voi_core.selection.goals import Standings
 from voi_core.selection.grid import BeliefGrid, Indices
 from voi_core.selection.information import information_limits, most_gain
 from voi_core.selection.market import Market
-from voi_core.selection.readers import Independent
+from voi_core.selection.menus import Purchase, menu
+from voi_core.selection.readers import Independent, Reader
 
 _MOST_LEVELS, _FINE_GRID_LEVELS = 400, 160
 _LEVELS_PER_SENSOR = 8
@@ -28,6 +30,7 @@ _SPLIT_SECONDS, _LEVEL_SECONDS = 3e-8, 5e-10
 _FINE_GRID_SHARE, _TIME_SHARE = 0.15, 0.8
 _FINEST = {2: 1000, 3: 2500}
 """Points beyond which a grid gains next to nothing, by the number of states at stake."""
+_QUICK_SEARCH = 1.0
 _WHOLE_SET = 2**22
 
 
@@ -64,25 +67,33 @@ def search_ceilings(appraiser: Appraiser, order: Indices, most_cost: float) -> C
         fitting = int(min(_TABLE, _TABLE_PER_SECOND * appraiser.deadline.seconds) // (len(order) * grid.size))
         if fitting > min(appraiser.market.most(most_cost), 16):
             ceilings = _plain_ceilings(appraiser, order, most_cost, min(fitting, _MOST_LEVELS))
+            menus = [[Purchase(weight, reader.tables[i])] for i, weight in zip(order, ceilings.weights, strict=True)]
+            fixed = [[Purchase(0, reader.tables[i])] for i in reader.fixed]
             table = np.empty((len(order), len(ceilings.values), grid.size))
-            return _look_back(appraiser, reader, ceilings, grid, table)
-    return _plain_ceilings(appraiser, order, most_cost, _MOST_LEVELS)
+            return _look_back(appraiser, reader, ceilings, grid, [*fixed, *menus], table)
+    if appraiser.listing_seconds() < _QUICK_SEARCH:
+        return _plain_ceilings(appraiser, order, most_cost, _MOST_LEVELS)
+    return fine_ceilings(appraiser, order, most_cost)
 
 
 def fine_ceilings(appraiser: Appraiser, order: Indices, most_cost: float) -> Ceilings:
     """Ceilings without a table, from as fine a grid as the time allows. Many weak readings need one."""
-    reader = appraiser.reader
-    if not isinstance(reader, Independent) or not BeliefGrid.suits(reader.stakes):
+    market, reader = appraiser.market, appraiser.reader
+    if reader is None or not BeliefGrid.suits(reader.stakes):
         return _plain_ceilings(appraiser, order, most_cost, _MOST_LEVELS)
     states = int(np.count_nonzero(reader.stakes))
     ceilings = _plain_ceilings(appraiser, order, most_cost, _MOST_LEVELS if states == 2 else _FINE_GRID_LEVELS)
-    each = states * int(reader.sizes.sum()) * (_SPLIT_SECONDS + _LEVEL_SECONDS * len(ceilings.values))
-    points = min(
-        _FINE_GRID_SHARE * appraiser.deadline.seconds / each,
-        _TABLE / 2 / len(ceilings.values),
-        _FINEST.get(states, math.inf),
-    )
-    return _look_back(appraiser, reader, ceilings, BeliefGrid(reader.stakes, int(points)))
+    weights = {market.sensors[sensor]: int(weight) for sensor, weight in zip(order, ceilings.weights, strict=True)}
+    menus = []
+    for group in market.groups:
+        if appraiser.out_of_time(_TIME_SHARE):
+            return ceilings
+        menus.append(menu(reader.problem, group, weights))
+    levels, readings = len(ceilings.values), [purchase.likelihood.shape[1] for offer in menus for purchase in offer]
+    each = states * sum(readings) * (_SPLIT_SECONDS + _LEVEL_SECONDS * levels)
+    fitting = min(_FINE_GRID_SHARE * appraiser.deadline.seconds / each, _TABLE / 2 / max(levels, 8 * max(readings)))
+    grid = BeliefGrid(reader.stakes, int(min(fitting, _FINEST.get(states, math.inf))))
+    return _look_back(appraiser, reader, ceilings, grid, menus)
 
 
 def _plain_ceilings(appraiser: Appraiser, order: Indices, most_cost: float, finest: int) -> Ceilings:
@@ -124,34 +135,38 @@ def _least_sums(amounts: Array, weights: Indices, levels: int) -> Array:
 
 
 def _look_back(
-    appraiser: Appraiser, reader: Independent, ceilings: Ceilings, grid: BeliefGrid, table: Array | None = None
+    appraiser: Appraiser,
+    reader: Reader,
+    ceilings: Ceilings,
+    grid: BeliefGrid,
+    menus: Sequence[Sequence[Purchase]],
+    table: Array | None = None,
 ) -> Ceilings:
-    """Lower the ceilings to the gain of a buyer who meets the sensors in order and adapts which to take.
+    """Lower the ceilings to the gain of a buyer who meets the menus in turn and adapts the picks to the readings.
 
-    No fixed set does better, and splitting every belief over the grid only adds to the result. `table` is filled on
-    the way. If time runs out, the ceilings come back as they were.
+    No fixed set does better, and splitting every belief over the grid only adds to the result. `table` is filled from
+    the last menus, which then hold one purchase each. If time runs out, the ceilings come back as they were.
     """
     from scipy.sparse import csr_array
 
     points, levels = grid.points(), len(ceilings.values)
 
-    def expected(sensor: int, later: Array) -> Array:
-        cases = (points[:, :, None] * reader.tables[sensor][:, None]).reshape(len(points), -1)
+    def expected(likelihood: Array, later: Array) -> Array:
+        cases = (points[:, :, None] * likelihood[:, None]).reshape(len(points), -1)
         where, weights = (np.column_stack(part).ravel() for part in zip(*grid.corners(cases), strict=True))
         rows = np.arange(grid.size + 1) * (len(where) // grid.size)
         return csr_array((weights, where, rows), shape=(grid.size, grid.size)) @ later
 
-    best = reader.own_gains(points)[:, None].repeat(levels, 1)
-    for i, (sensor, weight) in reversed(list(enumerate(zip(ceilings.order, ceilings.weights, strict=True)))):
-        if appraiser.out_of_time(_TIME_SHARE):
-            return ceilings
-        taken = expected(sensor, best)
-        if table is not None:
-            table[i] = taken.T
-        np.maximum(best[:, weight:], taken[:, : max(levels - weight, 0)], out=best[:, weight:])
-    for sensor in reader.fixed:
-        best = expected(sensor, best)
-    values = reader.problem.values(grid.split(reader.blank()[:, None])[0] @ best)
-    return replace(
-        ceilings, values=np.minimum(ceilings.values, values), grid=None if table is None else grid, table=table
-    )
+    best = (reader.rivals.T @ points).max(0, initial=0.0)[:, None].repeat(levels, 1)
+    for back, purchases in enumerate(reversed(menus), 1):
+        later = best.copy() if len(purchases) > 1 else best
+        for weight, likelihood in purchases:
+            if appraiser.out_of_time(_TIME_SHARE):
+                return ceilings
+            taken = expected(likelihood, later)
+            np.maximum(best[:, weight:], taken[:, : max(levels - weight, 0)], out=best[:, weight:])
+        if table is not None and back <= len(table):
+            table[-back] = taken.T
+    gains = grid.split(np.ones((len(points), 1, 1)))[0] @ best
+    values = np.minimum(ceilings.values, reader.problem.values(gains))
+    return replace(ceilings, values=values, grid=None if table is None else grid, table=table)

@@ -71,23 +71,39 @@ class Climber:
             members = (*members, best)
         return members
 
-    def path(self, members: Members = (), by_merit: bool = False, barred: Members = ()) -> list[Members]:
-        """Sets that grow by the most value for the cost, or by rank, through steps that do not pay by themselves."""
+    def by_rate(self, members: Members = (), barred: Members = ()) -> list[Members]:
+        """Sets that grow by the most value for the cost, through steps that do not pay by themselves."""
         path, best = [members], -math.inf
-        while not self.appraiser.out_of_time(self.share):
-            view = self._view(members, self._market.mask(())) if by_merit else self._pooled_view(members)
+        while (self.appraiser.reader and len(path) == 1) or not self.appraiser.out_of_time(self.share):
+            view = self._pooled_view(members)
             best = max(best, view.score)
             allowed = np.isfinite(view.costs) & (view.costs <= self.goal.most_cost(best)) & ~self._market.mask(barred)
             if not allowed.any() or view.additions.own >= (1 - EQUAL) * self.goal.evpi:
                 break
             rates = np.where(allowed, self._rates(members, view), 0.0)
-            sensor = self.ranking[allowed[self.ranking].argmax()] if by_merit or not rates.any() else rates.argmax()
-            members = (*members, int(sensor))
+            members = (*members, int(rates.argmax() if rates.any() else self.ranking[allowed[self.ranking].argmax()]))
             path.append(members)
         return path
 
+    def by_rank(self, members: Members = (), barred: Members = ()) -> list[Members]:
+        """Sets that grow down the ranking, in ever longer strides."""
+        unused = self.ranking[~self._market.mask([*members, *barred])[self.ranking]]
+        prefixes = self._market.prefixes([*members, *unused.tolist()])
+        path, best, size = [members], -math.inf, len(members)
+        while size < len(prefixes) - 1 and not self.appraiser.out_of_time(self.share):
+            size = min(size + 1 + size // _SMALL, len(prefixes) - 1)
+            mask = self._market.mask(prefixes[size])
+            if self._market.cost(mask) > self.goal.most_cost(best):
+                break
+            best = max(best, self._view(prefixes[size], mask).score)
+            path.append(prefixes[size])
+        return path
+
+    def score(self, members: Members) -> float:
+        return self.met.get(tuple(sorted(members)), -math.inf)
+
     def best_of(self, sets: list[Members]) -> Members:
-        return max(sets, key=lambda members: self.met.get(tuple(sorted(members)), -math.inf))
+        return max(sets, key=self.score)
 
     def improve(self, members: Members) -> Members:
         """Drop, add or swap one sensor at a time until that no longer raises the score."""
@@ -111,7 +127,7 @@ class Climber:
         for _ in range(rounds if members else 0):
             dropped = tuple(rng.permutation(members)[: rng.integers(1, 4)].tolist())
             rest = tuple(sensor for sensor in members if sensor not in dropped)
-            refilled = self.best_of(self.path(rest, bool(rng.integers(2)), dropped))
+            refilled = self.best_of((self.by_rate if rng.integers(2) else self.by_rank)(rest, dropped))
             members = self.best_of([members, self.improve(refilled)])
         return members
 

@@ -14,7 +14,7 @@ from voi_core.selection.ceilings import search_ceilings
 from voi_core.selection.climbing import Climber
 from voi_core.selection.goals import Goal, Staircase
 from voi_core.selection.market import Members, open_market
-from voi_core.selection.optimal import VAST
+from voi_core.selection.optimal import is_vast
 from voi_core.selection.search import Search
 from voi_core.value.question import ask
 from voi_core.value.result import Options, Value
@@ -65,14 +65,14 @@ def frontier(
 
 def _search(appraiser: Appraiser, stairs: Staircase) -> bool:
     """Fill the staircase, and tell whether every set was valued or ruled out."""
-    if appraiser.offer_every_set(stairs):
+    if appraiser.offer_every_set(stairs, every_cost=True):
         return True
     market, climber = appraiser.market, Climber(appraiser, Goal("gross", appraiser.evpi), 0.35)
-    for members in _coarse_to_fine([climber.path(by_merit=True), climber.path()]):
+    for members in _coarse_to_fine([climber.by_rank(), climber.by_rate()]):
         appraiser.enter(stairs, members)
         if appraiser.out_of_time(0.7):
             break
-    if math.comb(len(market.sensors), min(market.most(), len(market.sensors) // 2)) > VAST:
+    if is_vast(market, market.most()):
         return False
     return Search(appraiser, stairs, search_ceilings(appraiser, climber.ranking, math.inf)).run(0.9) <= 0
 

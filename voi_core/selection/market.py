@@ -86,10 +86,13 @@ class Market:
     def prefixes(self, ranking: Iterable[int]) -> list[Members]:
         """The starts of a ranking, passing over any sensor that no longer fits."""
         prefixes: list[Members] = [()]
+        mask = self.mask(())
         for sensor in ranking:
-            members = (*prefixes[-1], sensor)
-            if len(members) <= self.room and self.affords(self.cost(self.mask(members))):
-                prefixes.append(members)
+            mask[sensor] = len(prefixes) <= self.room
+            if mask[sensor] and self.affords(self.cost(mask)):
+                prefixes.append((*prefixes[-1], sensor))
+            else:
+                mask[sensor] = False
         return prefixes
 
     @cached_property

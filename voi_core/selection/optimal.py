@@ -9,13 +9,12 @@ from voi_core.selection.appraisal import Appraiser
 from voi_core.selection.ceilings import fine_ceilings, search_ceilings
 from voi_core.selection.climbing import Climber
 from voi_core.selection.goals import Goal, Podium
-from voi_core.selection.market import Members
+from voi_core.selection.market import Market, Members
+from voi_core.selection.readers import Independent
 from voi_core.selection.search import Search
 from voi_core.value.result import Value
 
-VAST = 10**10
-"""More sets than this are rarely searched to the end."""
-
+_VAST = 10**10
 _CLIMB_SHARE, _ENTRY_SHARE, _VAST_SHARE, _SEARCH_SHARE = 0.3, 0.45, 0.6, 0.85
 """When each stage must end, as shares of the time limit."""
 _SHAKES = 16
@@ -39,10 +38,15 @@ def optimal(appraiser: Appraiser, goal: Goal, places: int) -> Verdict:
         return _undisputed(goal, appraiser.value(()))
     if _all_is_best(appraiser, goal):
         return _undisputed(goal, appraiser.refined(_without_idle(appraiser, goal)))
-    swept = appraiser.offer_every_set(podium, appraiser.search_seconds())
+    swept = appraiser.offer_every_set(podium)
     unseen, ceiling = (-math.inf, math.inf) if swept else _search(appraiser, podium)
     podium.entered[podium.best] = appraiser.refined(podium.best)
     return _judge(podium, unseen, ceiling)
+
+
+def is_vast(market: Market, size: int) -> bool:
+    """Whether there are too many sets of up to this size to hope for a finished search."""
+    return math.comb(len(market.sensors), min(size, len(market.sensors) // 2)) > _VAST
 
 
 def _undisputed(goal: Goal, value: Value) -> Verdict:
@@ -54,7 +58,7 @@ def _all_is_best(appraiser: Appraiser, goal: Goal) -> bool:
     market = appraiser.market
     free = goal.objective == "net" and goal.dearest == market.base_cost
     within = len(market.sensors) <= market.room and goal.dearest <= market.budget
-    return within and (free or goal.objective == "gross") and math.prod(size + 1 for size in market.sizes) > VAST
+    return within and (free or goal.objective == "gross") and math.prod(size + 1 for size in market.sizes) > _VAST
 
 
 def _without_idle(appraiser: Appraiser, goal: Goal) -> Members:
@@ -76,9 +80,10 @@ def _without_idle(appraiser: Appraiser, goal: Goal) -> Members:
 def _search(appraiser: Appraiser, podium: Podium) -> tuple[float, float]:
     """Fill the podium. Returns the best score that is possible for the sets not looked at, and for any set."""
     market, climber = appraiser.market, Climber(appraiser, podium.goal, _CLIMB_SHARE)
-    starts = [climber.best_of(climber.path(by_merit=True)), climber.best_of(climber.path()), climber.greedy()]
+    starts = [climber.best_of(climber.by_rank()), climber.best_of(climber.by_rate()), climber.greedy()]
     best = climber.best_of([climber.improve(start) for start in dict.fromkeys([climber.best_of(starts), *starts])])
-    vast = math.comb(len(market.sensors), min(len(best), len(market.sensors) // 2)) > VAST
+    bounded = isinstance(appraiser.reader, Independent)  # Without tight bounds the search meets larger sets too.
+    vast = is_vast(market, len(best) if bounded else market.most(podium.goal.most_cost(climber.score(best))))
     if vast:
         best = climber.shake(best, _SHAKES, appraiser.options.seed)
     # A winner that cannot be valued exactly cannot be told from its neighbours, so the time goes to the bound.

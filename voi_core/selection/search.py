@@ -33,7 +33,7 @@ class _Sets:
     masks: Masks
     last: Indices
     cases: Cases | None
-    exact: bool = True
+    exact: bool
 
 
 @dataclass
@@ -72,7 +72,7 @@ class Search:
         return min(left, self.ceilings.best_prospect(self.standings))
 
     def _root(self) -> _Sets:
-        reader, cases, exact = self._reader, None, True
+        reader, cases, exact = self._reader, None, bool(self._reader)
         if reader:
             cases = reader.blank()[:, None]
             for sensor in reader.fixed:

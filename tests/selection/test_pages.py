@@ -1,0 +1,37 @@
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from tests.support import ROOT
+
+
+def visit(page, sample):
+    app = AppTest.from_string("from voi_ui.shell import main\nmain()", default_timeout=300)
+    app.query_params["sample"] = sample
+    return app.run().switch_page(str(ROOT / "pages" / f"{page}.py")).run()
+
+
+def said(app):
+    assert not app.exception and not app.error
+    return " ".join(element.value for element in [*app.markdown, *app.caption, *app.info]).replace("\\", "")
+
+
+@pytest.mark.parametrize(
+    ("sample", "view", "expected"),
+    [
+        ("gearbox-fault", "Other sets", "Every set is shown at its true value"),
+        ("gearbox-fault", "Pairs", "Above 0 they help each other"),
+        ("oil-wildcatter", "Pairs", "Pairs need at least two sensors"),
+        ("test-then-drill", "Adaptive plan", "Start with Core sample"),
+        ("pig-farm", "Adaptive plan", "needs perfect memory"),
+    ],
+)
+def test_each_view_of_choose(sample, view, expected):
+    app = visit("choose", sample)
+    app.session_state["choose view"] = view
+    assert expected in said(app.run())
+
+
+def test_the_cheapest_set_that_is_enough():
+    app = visit("choose", "myopic-trap")
+    app.main.selectbox[0].set_value("cheapest").run()
+    assert "Buy Examination, Temperature, WhiteCells and Protein" in said(app)
