@@ -117,6 +117,7 @@ def sheet_with(rows):
 LAUGHS = b'<!DOCTYPE smile [<!ENTITY a "ha"><!ENTITY b "&a;&a;&a;">]><smile>&b;</smile>'
 OVERSIZED = {
     "entities.xdsl": (lambda: LAUGHS, "entities"),
+    "entities.xlsx": (lambda: repacked(sheet_with(b""), "xl/workbook.xml", lambda xml: LAUGHS), "not a whole"),
     "deep.xdsl": (lambda: b"<smile>" * 100_000, "nested"),
     "deep.json": (lambda: b"[" * 100_000, "nested"),
     "deep.net": (lambda: b"net {" * 100_000, "nested"),

@@ -146,6 +146,19 @@ def test_weighted_utilities_replace_their_parts(total):
     assert [node.name for node in model.of_kind("utility")] == ["U", "V"]
 
 
+def test_xdsl_written_by_agrum_has_the_first_parent_fastest():
+    swapped = ("0.12 0.88 0.13 0.87 0.21 0.79 0.22 0.78", "0.21 0.79 0.12 0.88 0.22 0.78 0.13 0.87")
+    model = edited("typed.xdsl", "<genie ", '<genie app="aGrUM 3.3.1" ', *swapped)
+    assert model["C"].table.tolist() == voi.load(FILES / "typed.xdsl")["C"].table.tolist()
+    assert said(model, "aGrUM")
+
+
+def test_bif_states_with_spaces_and_brackets():
+    model = edited("typed.bif", "a0", "very low", "b0", "[0_5)", "b1", "(5_9]")
+    assert cell(model, "C", A="very low", B="(5_9]", C="c0") == 0.12
+    assert model["B"].states == ("[0_5)", "(5_9]", "b2")
+
+
 def test_netica_levels_indexes_and_deterministic_nodes():
     nodes = """node L { discrete = FALSE; levels = (0, 5, INFINITY); parents = (B); functable = (7.5, #0, 5); };
         node W { kind = UTILITY; discrete = TRUE; levels = (-4, 9); parents = (A); functable = (#1, #0); };

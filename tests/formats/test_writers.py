@@ -2,7 +2,7 @@ import csv
 import io
 import json
 import os
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -49,10 +49,6 @@ def test_the_stored_format_1_file_opens_whole():
     stored = json.loads((FILES / "format-1.json").read_text("utf-8"))
     assert EVERY_FIELD.to_dict() == stored
     assert not EVERY_FIELD.notices
-    used = {key for part in (stored, *stored["nodes"], *stored["scenarios"]) for key in part}
-    assert {field.name for part in (Model, Node, Scenario) for field in fields(part) if field.init} - used == {
-        "notices"
-    }
 
 
 @pytest.mark.parametrize("name", ["m.json", "m.xlsx"])

@@ -75,7 +75,7 @@ def _count(node: Node, states: States, weights: Array) -> Array:
     """The cases in each cell, among those that record the node and all its parents."""
     whole = np.all([states[name] != UNKNOWN for name in node.scope], 0)
     cells = np.ravel_multi_index([states[name][whole] for name in node.scope], node.table.shape)
-    return np.bincount(cells, weights[whole], node.table.size).reshape(node.table.shape)
+    return np.bincount(cells, weights[whole], node.table.size).astype(float).reshape(node.table.shape)
 
 
 def _fill_gaps(
@@ -120,10 +120,10 @@ class _Gaps:
         grid = np.stack([column[rows] for column in states.values()], 1)
         keys = grid.view(f"V{grid.itemsize * len(states)}").ravel()
         _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
-        rows, weights = rows[firsts], np.bincount(kinds, weights[rows])
+        rows, times = rows[firsts], np.bincount(kinds, weights[rows])
         self.model, self.size = model, len(rows)
         self.states = {name: states[name][rows] if name in states else np.full(len(rows), UNKNOWN) for name in names}
-        self.weights = {name: weights * marked[rows] for name, marked in partial.items()}
+        self.weights = {name: times * marked[rows] for name, marked in partial.items()}
         self.hidden = {name: None for name in names if (self.states[name] == UNKNOWN).any()}
         chance = (model[name] for name in names if model[name].kind == "chance")
         self.nodes = [node for node in chance if not self.hidden.keys().isdisjoint(node.scope)]

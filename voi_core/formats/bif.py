@@ -11,9 +11,9 @@ from voi_core.model.diagram import Model
 
 _VERBATIM = rf'{STRING}|\bproperty\s(?:[^;"\n]++|{STRING})*+'
 _HEADING = re.compile(r"(network|variable|probability)\b(.*)", re.DOTALL | re.IGNORECASE)
-_DISCRETE = re.compile(r"type\s+discrete\s*\[\s*(\d{1,9})\s*\]", re.IGNORECASE)
+_DISCRETE = re.compile(r"type\s+discrete\s*\[\s*(\d{1,6})\s*\]", re.IGNORECASE)
 _POSITION = re.compile(r'property\s+"?position\s*=(.*)', re.DOTALL)
-_ROW = re.compile(rf'\(((?:[^")]++|{STRING})*+)\)(.*)|(table|default|property)\b(.*)', re.DOTALL | re.IGNORECASE)
+_ROW = re.compile(r"\((.*)\)([^)]*+)|(table|default|property)\b(.*)", re.DOTALL | re.IGNORECASE)
 
 
 def read(data: bytes, name: str) -> Model:
@@ -39,16 +39,23 @@ def read(data: bytes, name: str) -> Model:
 
 
 def _variable(draft: Draft, name: str, block: Block) -> None:
-    types = [(int(size[1]), inner) for inner in block.blocks if (size := _DISCRETE.fullmatch(inner.heading))]
+    types = [(int(match[1]), inner) for inner in block.blocks if (match := _DISCRETE.fullmatch(inner.heading))]
     if len(types) != 1:
         raise Entry(name, "chance", (), block.place).fault("is not of type discrete, with a list of states")
     size, listed = types[0]
-    entry = draft.add(name, "chance", words(" ".join(text for text, _ in listed.statements)), block.place)
+    entry = draft.add(name, "chance", _states(" ".join(text for text, _ in listed.statements), size), block.place)
     if len(entry.states) != size:
         raise entry.fault(f"declares {size} states, but lists {len(entry.states)}")
     for statement, _ in block.statements:
         if position := _POSITION.match(statement):
             entry.position = point(position[1])
+
+
+def _states(text: str, expected: int) -> list[str]:
+    """Commas between states are optional. Where they are used, a state may hold spaces and brackets."""
+    if '"' in text or text.count(",") != expected - 1:
+        return words(text)
+    return [state.strip() for state in text.split(",")]
 
 
 def _table(draft: Draft, entry: Entry, block: Block) -> None:
@@ -70,7 +77,7 @@ def _table(draft: Draft, entry: Entry, block: Block) -> None:
             raise entry.fault(f"needs {width} numbers in each row, but this one has {values.size}")
         elif keyword == "default":
             default = values
-        elif (row := _row(entry, words(match[1]), indexes)) in rows:
+        elif (row := _row(entry, _states(match[1], len(indexes)), indexes)) in rows:
             raise entry.fault(f"has the row ({match[1]:.60}) twice")
         else:
             rows[row] = values

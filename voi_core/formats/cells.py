@@ -208,6 +208,7 @@ def _fill(sheet: Sheet, rows: Iterable[list[Any]], expected: int) -> None:
 
 
 def _workbook(data: bytes) -> list[Sheet]:
+    """openpyxl refuses XML entities because defusedxml is installed."""
     import openpyxl
 
     room = 4 * MAX_WORKBOOK_CELLS + MAX_ROWS

@@ -26,7 +26,7 @@ def read(data: bytes, name: str) -> Model:
     for block in networks[0].blocks:
         keyword, *names = words(block.heading) or [""]
         if keyword != "node":
-            if "kind" in block.fields() and keyword not in ("visual", "define"):
+            if keyword not in ("visual", "define", "user") and "kind" in block.fields():
                 raise unexpected(block.heading, block.line)
             continue
         if len(names) != 1:

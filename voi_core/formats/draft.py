@@ -195,7 +195,7 @@ class Draft:
                 self.note("Rows of all ones in {} were read as equal chances.", entry.name)
             entry.table = np.where(ones[..., None], 1 / len(entry.states), table)
             if zeros.any():
-                empty.append((entry, zeros))
+                empty.append((entry, np.asarray(zeros)))
         if empty:
             from voi_core.formats.impossible import fill_impossible_rows
 

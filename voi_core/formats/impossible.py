@@ -30,7 +30,7 @@ def fill_impossible_rows(draft: Draft, empty: Sequence[tuple[Entry, Mask]]) -> N
                 break
         else:
             row = zip(entry.parents, np.unravel_index(reached.argmax(), reached.shape), strict=True)
-            label = ", ".join(f"{parent} = {draft.entries[parent].states[i]}" for parent, i in row)
+            label = ", ".join(f"{parent} = {draft.entries[parent].states[int(i)]}" for parent, i in row)
             raise entry.fault(f"has only zeros in the row for {label}, which can occur" if label else "has only zeros")
     for entry, rows in empty:
         assert entry.table is not None

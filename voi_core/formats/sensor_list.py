@@ -78,7 +78,7 @@ def standalone(sheets: Sequence[Sheet], name: str) -> Model:
     prior = draft.add(hypothesis, "chance", states, "", table=np.full(size, 1 / size))
     draft.add(decision, "decision", states, "")
     payoff = draft.add(utility, "utility", (), "", parents=(hypothesis, decision))
-    payoff.table = PAYOFF * np.eye(*draft.shape(payoff))
+    payoff.table = PAYOFF * np.eye(draft.shape(payoff)[0])
     model = draft.build()
     draft.notices.append(
         f"A sensor list has no prior or payoffs. These are illustrative: '{prior.name}' has equal chances, and a right "
@@ -140,7 +140,7 @@ def _add(model: Model, draft: Draft, listed: _List, hypothesis: str, positive: s
             table = np.tile([round(1 - specificity, 15), specificity], (len(node.states), 1))
             table[_detected(rows[0], at, node, states, positive)] = sensitivity, round(1 - sensitivity, 15)
         entry = _entry(model, draft, names.spelling(name), readings, rows[0], hypothesis)
-        entry.table = table[:, [Labels(readings).find(state) for state in entry.states]]
+        entry.table = table[:, np.array(list(map(Labels(readings).find, entry.states)))]
         entry.label = rows[0].text(at.get("label")) or entry.label
         entry.description = rows[0].text(at.get("description")) or entry.description
         _set_cost(draft, entry, rows, at)

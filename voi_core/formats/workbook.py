@@ -178,7 +178,7 @@ def _read_scenarios(draft: Draft, nodes: Labels, sheets: Mapping[str, Sheet]) ->
 
     found: dict[str, dict[str, Any]] = {}
     for row, at in _records(draft, sheets, "Scenarios", 5):
-        blank = {"settings": [], "costs": {}, "reliability": {}, "evidence": {}}
+        blank: dict[str, Any] = {"settings": [], "costs": {}, "reliability": {}, "evidence": {}}
         fields = found.setdefault(row.text(at["scenario"]), blank)
         change = _CHANGES.names[row.choice(at["change"], _CHANGES, "a kind of change")]
         if change == "description":

@@ -37,6 +37,7 @@ def read(data: bytes, name: str) -> Model:
     entries = [_declare(draft, element) for element in elements]
     for section in root.iterfind("dynamic"):
         raise FormatError(f"{place(section)}: this is a dynamic network. In GeNIe, unroll it and save the result.")
+    by_agrum = any(genie.get("app", "").startswith("aGrUM") for genie in root.iterfind("extensions/genie"))
     combinations = {}
     for entry, element in zip(entries, elements, strict=True):
         if element.tag in ("mau", "maux"):
@@ -45,8 +46,13 @@ def read(data: bytes, name: str) -> Model:
             draft.determine(entry, find_all(_ID, text_of(element, "resultingstates")))
         elif element.tag == "noisymax":
             entry.table = noisy_gate(draft, entry, _effects(draft, entry, element), first_wins=True)
-        elif element.tag != "decision":
-            draft.fill(entry, entry.numbers(text_of(element, "probabilities") or text_of(element, "utilities")))
+        elif element.tag == "utility":
+            draft.fill(entry, entry.numbers(text_of(element, "utilities")))
+        elif element.tag == "cpt":
+            parents = entry.parents[::-1] if by_agrum else entry.parents
+            draft.fill(entry, entry.numbers(text_of(element, "probabilities")), [*parents, entry.name])
+            if parents != entry.parents:
+                draft.note("aGrUM wrote this file, so the rows of {} were read in its order, not GeNIe's.", entry.name)
     _drawing(draft, root)
     combine(draft, combinations)
     return draft.build()
