@@ -6,12 +6,17 @@ import pandas as pd
 import streamlit as st
 
 from voi_core.model.diagram import Model
+from voi_core.value.question import Question
+from voi_core.value.result import Options
+from voi_core.value.valuing import value_of
 from voi_ui import jobs, samples, state, widgets
 from voi_ui.figures.overview import MOST_BARS, sensor_bars
 from voi_ui.importing import upload_box
-from voi_ui.overview import Overview, overview
+from voi_ui.overview import Overview, overview, terms
 from voi_ui.text import amount, counted, md
 from voi_ui.workspace import Workspace
+
+SOON = Options(time_limit=2)
 
 workspace = state.workspace()
 model = workspace.model
@@ -32,14 +37,16 @@ def glance() -> None:
     st.caption(md(f"EVPI and each sensor's value are gains over {baseline}, for readings before {found.decision}."))
     if model.order_notice:
         st.caption(md(model.order_notice))
-    widgets.question()
-    each_sensor(found)
+    each_sensor(widgets.question(), found)
 
 
-def each_sensor(found: Overview) -> None:
+def each_sensor(question: Question, found: Overview) -> None:
     cut = f": the best {MOST_BARS} of {len(found.alone):,}" if len(found.alone) > MOST_BARS else ""
     st.subheader(f"Each sensor alone{cut}", anchor=False)
     widgets.chart(sensor_bars(found.alone, model.unit), "each sensor")
+    with st.container():
+        if len(found.alone) > 1 and (every := jobs.run("Valuing all together", value_of, question, None, options=SOON)):
+            st.markdown(md(f"Reading all {len(found.alone):,} together is {terms(every, model.unit)}."))
     with st.container(horizontal=True):
         widgets.page_link("choose", "Choose the best set")
         widgets.page_link("compare", "Value a set")

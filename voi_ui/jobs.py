@@ -117,6 +117,7 @@ def end_run() -> None:
 @st.fragment(run_every=POLL_SECONDS)
 def _follow(job: Job, label: str, key: str, live: Callable[[Any], object] | None) -> None:
     if job.finished.is_set() or job.cancelled:
+        state.desk().faults += state.desk().shown_faults  # The visitor has not clicked, so may still be reading them.
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.progress(max(job.fraction, 0.0), md(f"{label}: {job.text}" if job.text not in ("", label) else label))

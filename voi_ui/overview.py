@@ -8,9 +8,9 @@ from voi_core.value.question import Question
 from voi_core.value.result import Options, Value
 from voi_core.value.staged import solution_with
 from voi_core.value.valuing import value_of
-from voi_ui.text import amount, names
+from voi_ui.text import amount, names, number
 
-SECONDS = 4.0
+SECONDS = 6.0
 """The time shared among values that cannot be exact."""
 
 
@@ -35,7 +35,7 @@ class Overview:
     def baseline(self, unit: str) -> str:
         """The decision with no sensor, in words."""
         if self.meu is None:
-            return "This diagram is too wide to solve exactly, so its values are estimates."
+            return "This diagram is too wide to solve exactly, so its values are intervals."
         if self.action is None:
             return f"With no sensor, the best action at {self.decision} depends on {names(self.seen, 3)}."
         return f"With no sensor, the best action at {self.decision} is “{self.action}”, worth {amount(self.meu, unit)}."
@@ -46,25 +46,35 @@ class Overview:
             return "No information can improve on that."
         if not self.alone:
             return f"Perfect information would add {amount(self.evpi, unit)}."
-        best = max(self.alone, key=lambda value: value.net)
-        worth = f"{'' if best.guarantee == 'exact' else 'about '}{amount(best.value, unit)}"
-        terms = f"is worth {worth} and costs {amount(best.cost, unit)}"
+        best = max(self.alone, key=lambda value: value.lower - value.cost)
+        pays = best.lower > best.cost
+        if not pays and any(value.upper > value.cost for value in self.alone):
+            return "The intervals are too wide to say whether a sensor pays."
         if len(self.alone) == 1:
-            return f"{best.sensors[0]} {terms}, so it {'pays' if best.net > 0 else 'does not pay'}."
-        if best.net > 0:
-            return f"The best single sensor, {best.sensors[0]}, {terms}."
+            return f"{best.sensors[0]} is {terms(best, unit)}, so it {'pays' if pays else 'does not pay'}."
+        if pays:
+            return f"The best single sensor, {best.sensors[0]}, is {terms(best, unit)}."
         return "No sensor pays alone, but several together may."
+
+
+def terms(value: Value, unit: str) -> str:
+    """`worth 12.5 and costs 10`, with the interval or `about` where the value is not exact."""
+    worth = f"{'about ' * (value.guarantee == 'none')}{amount(value.value, unit)}"
+    if value.lower < value.upper:
+        worth = f"{number(value.lower)} to {amount(value.upper, unit)}"
+    return f"worth {worth} and costs {amount(value.cost, unit)}"
 
 
 def overview(question: Question) -> Overview:
     """For a question with an open decision."""
-    deadline, sets = Deadline(SECONDS), [(name,) for name in question.on_offer] or [()]
-    values = []
-    for i, sensors in enumerate(sets):
-        with stage(i / len(sets), (i + 1) / len(sets), "".join(sensors)):
-            values.append(value_of(question, sensors, options=Options(time_limit=deadline.left / (len(sets) - i))))
-    alone = tuple(value for value in values if value.sensors)
-    return Overview(str(question.before), *_without_sensors(question), values[-1].evpi, alone)
+    deadline, sensors = Deadline(SECONDS), question.on_offer
+    baseline = value_of(question, (), options=Options(time_limit=SECONDS / 2))
+    alone = []
+    for i, sensor in enumerate(sensors):
+        with stage(i / len(sensors), (i + 1) / len(sensors), sensor):
+            alone.append(value_of(question, [sensor], options=Options(time_limit=deadline.left / (len(sensors) - i))))
+    evpi = min(value.evpi for value in (baseline, *alone))
+    return Overview(str(question.before), *_without_sensors(question), evpi, tuple(alone))
 
 
 def _without_sensors(question: Question) -> tuple[str | None, tuple[str, ...], float | None]:

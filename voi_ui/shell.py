@@ -1,5 +1,6 @@
 """The frame around every page: navigation, the sidebar, messages, and keeping the visitor's work."""
 
+from importlib import import_module
 from pathlib import Path
 
 import streamlit as st
@@ -31,6 +32,10 @@ PAGES = {
 # Streamlit asks an outside service for this machine's address when a request comes from an origin it does not know.
 net_util.get_external_ip = net_util.get_internal_ip = lambda: None
 
+# Loaded before any thread starts: Plotly and SciPy can trip over a library that another thread is still importing.
+for _library in ("pandas", "pyarrow", "networkx", "scipy.optimize", "scipy.sparse", "scipy.special"):
+    import_module(_library)
+
 _STYLE = Path(__file__).with_suffix(".css")
 
 
@@ -53,7 +58,8 @@ def main() -> None:
     jobs.end_run()
     if _snapshot() != shown:  # The page changed the work after parts of it had been drawn.
         st.rerun()
-    state.desk().faults.clear()
+    desk = state.desk()
+    desk.faults, desk.shown_faults = [], desk.faults
 
 
 def on_error(error: Exception) -> bool:

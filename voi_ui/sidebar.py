@@ -40,6 +40,7 @@ def _toolbar(workspace: Workspace) -> None:
             "application/json",
             key="download-model",
             on_click=workspace.mark_saved,
+            args=(model,),
             size="small",
         )
 

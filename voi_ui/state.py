@@ -14,7 +14,7 @@ from voi_ui.workspace import Workspace
 
 @dataclass
 class Desk:
-    """`discarded` holds the ids of workspaces that the visitor has thrown away."""
+    """`discarded` holds the ids of workspaces thrown away. `faults` move to `shown_faults` after one run."""
 
     current: Workspace
     aside: dict[str, Workspace] = field(default_factory=dict)
@@ -23,6 +23,7 @@ class Desk:
     discarded: list[str] = field(default_factory=list)
     news: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
+    shown_faults: list[str] = field(default_factory=list)
 
     def switch_to(self, workspace: Workspace) -> None:
         """Unsaved work is set aside, never dropped."""

@@ -4,8 +4,9 @@ import html
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
@@ -16,9 +17,6 @@ from voi_core.value.question import Question
 from voi_ui import samples, state
 from voi_ui.glossary import TERMS
 from voi_ui.text import amount, file_stem, md
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 FIRST_SENSORS = 8
 """How many sensors are chosen until the visitor chooses."""
@@ -147,14 +145,14 @@ def chart(figure: go.Figure, key: str, **options: Any) -> Any:
     return st.plotly_chart(figure, key=key, config=config, **options)
 
 
-def table(frame: "pd.DataFrame", name: str, **options: Any) -> Any:
+def table(frame: pd.DataFrame, name: str, **options: Any) -> Any:
     """A sortable table with its CSV download. `name` is unique on the page; `options` are those of `st.dataframe`."""
     shown = st.dataframe(frame, **{"hide_index": True, "key": f"table {name}"} | options)
     download_csv(frame, name)
     return shown
 
 
-def download_csv(frame: "pd.DataFrame", name: str) -> None:
+def download_csv(frame: pd.DataFrame, name: str) -> None:
     st.download_button(
         "CSV",
         lambda: csv_bytes([frame.columns, *frame.itertuples(index=False)]),

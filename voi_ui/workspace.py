@@ -77,8 +77,9 @@ class Workspace:
         """Whether there is work here that is in no file."""
         return self.model is not self._saved or bool(self.drafts)
 
-    def mark_saved(self) -> None:
-        self._saved = self.model
+    def mark_saved(self, model: Model | None = None) -> None:
+        """Note that `model` has been downloaded. An edit can come in with the same click, so pass the one offered."""
+        self._saved = model or self.model
 
     def commit(
         self,

@@ -12,8 +12,8 @@ MOST_BARS = 12
 
 
 def sensor_bars(values: Sequence[Value], unit: str, most: int = MOST_BARS) -> go.Figure:
-    """A bar for the value of each set and a mark for its cost, for the `most` with the highest net value."""
-    shown = sorted(values, key=lambda value: -value.net)[:most]
+    """A bar for the value of each set and a mark for its cost, for the `most` that pay best or come nearest."""
+    shown = sorted(values, key=lambda value: (-max(value.net, 0), -value.value, value.cost))[:most]
     shown.sort(key=lambda value: -value.value)
     rows = list(range(len(shown)))
     labels = [plot(names(value.sensors, 3)) for value in shown]
@@ -37,7 +37,7 @@ def sensor_bars(values: Sequence[Value], unit: str, most: int = MOST_BARS) -> go
         "marker": {"symbol": "diamond", "size": 11, "color": theme.COST, "line": {"width": 1, "color": "white"}},
         "cliponaxis": False,
     }
-    ticks = [f"{label}  <b>{number(value.value, 3)}</b> " for label, value in zip(labels, shown, strict=True)]
+    ticks = [f"{label}  <b>{_figure(value)}</b> " for label, value in zip(labels, shown, strict=True)]
     return theme.figure(
         [bars | common, costs | common],
         x=with_unit("Value of information and cost", unit),
@@ -51,3 +51,9 @@ def sensor_bars(values: Sequence[Value], unit: str, most: int = MOST_BARS) -> go
             "zeroline": False,
         },
     )
+
+
+def _figure(value: Value) -> str:
+    """The value, or its interval if that is wide."""
+    wide = value.upper - value.lower > 0.1 * value.upper
+    return f"{number(value.lower, 3)} to {number(value.upper, 3)}" if wide else number(value.value, 3)

@@ -131,7 +131,7 @@ def _approximate() -> Model:
 
 def _bound() -> Model:
     model = sample("maintenance")
-    seconds = st.select_slider("Time allowed", (0.1, 0.3, 1, 3, 10), 0.3, format_func="{} s".format, width=420)
+    seconds = st.select_slider("Time allowed", (0.1, 0.3, 1, 3, 10), 1, format_func="{} s".format, width=420)
     if found := jobs.run("Bounding", bound, model, time_limit=seconds):
         widgets.metrics({"Lower bound": found.lower, "Upper bound": found.upper, "Gap": found.gap}, model.unit)
         widgets.chart(interval_figure(found.trace, model.unit, found.seconds), "interval")
