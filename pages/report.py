@@ -42,7 +42,7 @@ if report := jobs.run("Building the report", report_at, revision, model, request
         file = f"{file_stem(model.name)}-report.html"
         st.download_button(
             "Download the report",
-            lambda: report.data,
+            report.encoded,
             file,
             "text/html",
             on_click="ignore",

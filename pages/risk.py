@@ -54,9 +54,9 @@ question = widgets.question(sensors=False)
 model, unit, asked = question.model, question.model.unit, controls.asked()
 sensors = controls.set_picker(question) if question.on_offer else []
 st.text_input(
-    md(with_unit("The model's risk tolerance", unit)),
+    md(with_unit("Risk tolerance", unit)),
     placeholder="None: neutral to risk",
-    help=TERMS["Risk tolerance"] + " It applies on every page.",
+    help=TERMS["Risk tolerance"] + " It is saved with the model and applies on every page.",
     width=280,
     **widgets.mirror(
         "risk page tolerance",

@@ -1,5 +1,7 @@
 """Scenarios: named variations of the model, kept in its file and compared side by side."""
 
+from typing import Any
+
 import streamlit as st
 
 from voi_core.analysis.scenarios import compare_scenarios
@@ -11,7 +13,7 @@ from voi_ui.whatif.editing import scenario_editor
 
 
 def comparison() -> None:
-    options = controls.asked() | {"time_limit": 3}
+    options: dict[str, Any] = controls.asked() | {"time_limit": 3}
     found = jobs.run("Comparing the scenarios", compare_scenarios, model, sensors, **options)
     if found is None:
         return

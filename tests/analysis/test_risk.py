@@ -72,14 +72,21 @@ def test_a_set_too_large_to_list_is_simulated_under_its_best_policy():
     assert informed.mean == pytest.approx(8.716, abs=0.05)  # The chance that 16 or more of 31 are right.
 
 
-def test_prices_match_editing_the_tolerance_even_when_it_is_tiny():
-    curve = buying_prices(party(), ["Detector"], 0.1, 1e4, points=6).curve
+def test_prices_match_editing_the_tolerance_even_when_it_is_tiny_or_huge():
+    curve = buying_prices(party(), ["Detector"], 0.1, 1e14, points=16).curve
     for tolerance, price in zip(curve.points, curve.value, strict=True):
         asked = voi.value_of_information(party(risk_tolerance=tolerance), ["Detector"])
         assert price == pytest.approx(asked.value, abs=1e-6)
-        if tolerance > 1:
+        if 1 < tolerance < 1e6:
             assert price == pytest.approx(oracle.voi(party(risk_tolerance=tolerance), ["Detector"]), abs=1e-6)
     assert [(c.below, c.above) for c in curve.break_evens if c.what == "action"] == [("inside", "porch")]
+
+
+def test_a_huge_risk_tolerance_gives_the_neutral_tornado():
+    averse, neutral = (
+        voi.tornado(party(**own), ["Detector"], kinds=["prior"]) for own in ({"risk_tolerance": 1e14}, {})
+    )
+    assert vars(averse.bars[0].value) == pytest.approx(vars(neutral.bars[0].value), abs=1e-6)
 
 
 def averse(seed):

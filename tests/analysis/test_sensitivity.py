@@ -109,6 +109,16 @@ def test_a_bar_reaches_a_peak_inside_its_range():
     assert (bar.value.low, bar.value.high, bar.value.most) == pytest.approx((1, 1, 3))
 
 
+def test_break_even_points_of_a_rare_prior_are_found_on_the_whole_range():
+    game = guessing_game(2e-8)
+    model = game.with_nodes(replace(game["Payoff"], table=[[0, -1e9], [-10, 0]]))
+    found = one_way(model, ["T"], "P(H = a)", among=[]).break_evens
+    assert [(c.what, c.at) for c in found if c.what != "set"] == [
+        (what, pytest.approx(at, rel=1e-3, abs=0))
+        for what, at in [("pays", 2.5 / 8e8), ("action", 1e-8), ("pays", 7.5 / 2e8)]
+    ]
+
+
 def test_a_large_offset_changes_no_bar():
     plain, shifted = (
         tornado(guessing_game(0.45, offset), ["S", "T"], kinds=["prior", "accuracy"]) for offset in (0, 1e9)

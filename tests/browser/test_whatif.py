@@ -33,12 +33,12 @@ def test_the_risk_tolerance_turns_values_into_prices(app):
     party = case_model("Where to hold the party (risk neutral)")
     app.open_model(party.with_nodes(replace(party["Detector"], cost=5)), "risk")
     assert app.metric("VOI") == "11.2"
-    assert app.fill("The model's risk tolerance", "72.13475").metric("Buying price").startswith("8.82")
+    assert app.fill("Risk tolerance", "72.13475").metric("Buying price").startswith("8.82")
 
 
 def test_the_report_downloads_and_draws_offline_with_names_as_text(app, tmp_path):
     data = app.open_model(marked_up(), "report").download("Download the report")
-    assert data[:3000] == make_report(marked_up()).data[:3000]
+    assert data[:3000] == make_report(marked_up()).encoded()[:3000]
     (tmp_path / "report.html").write_bytes(data)
     page, requests, faults = app.page.context.new_page(), [], []
     page.on("request", lambda request: requests.append(request.url))

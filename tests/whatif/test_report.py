@@ -57,7 +57,8 @@ def test_the_command_in_a_report_reproduces_it(tmp_path, monkeypatch):
         assert result.exit_code == 0, result.output
     first, second = tmp_path.glob("*.html")
     undated = [
-        re.sub(rb" on \d{4}-\d\d-\d\d\.", b"", data) for data in (report.data, first.read_bytes(), second.read_bytes())
+        re.sub(rb" on \d{4}-\d\d-\d\d\.", b"", data)
+        for data in (report.encoded(), first.read_bytes(), second.read_bytes())
     ]
     assert len(set(undated)) == 1
 

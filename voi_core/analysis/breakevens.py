@@ -9,6 +9,7 @@ import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
@@ -20,7 +21,7 @@ from voi_core.model.parts import Array
 from voi_core.progress import stage
 
 _PRECISION = {"action": 1e-9, "quick": 1e-6, "general": 1e-4}
-"""How narrow a gap must become, as a share of the parameter's range."""
+"""How narrow a gap must become, at most, as a share of the parameter's range."""
 
 
 @dataclass(frozen=True)
@@ -104,9 +105,7 @@ def _narrow(
     precision: float,
     executor: Executor | None,
 ) -> list[list[tuple[float, Any, Any]]]:
-    steps = [
-        max(precision * (line.points[-1] - line.points[0]), 8 * np.spacing(abs(line.points).max())) for line in lines
-    ]
+    steps = [partial(_step, line, precision) for line in lines]
     found: list[list[tuple[float, Any, Any]]] = [[] for _ in lines]
     runs, done = [(i, probes(line)) for i, line in enumerate(lines)], 0.0
     while True:
@@ -115,7 +114,7 @@ def _narrow(
             for a, b in pairwise(run):
                 if a.answer == b.answer or a.answer is None or b.answer is None:
                     continue
-                if b.at - a.at > 3 * steps[i]:
+                if b.at - a.at > 3 * steps[i](b.at):
                     gaps.append((i, a, b))
                 else:
                     found[i].append((_crossing(a, b), a.answer, b.answer))
@@ -127,6 +126,13 @@ def _narrow(
         runs = [(i, [a, *probes(line), b]) for (i, a, b), line in zip(gaps, inner, strict=True)]
 
 
+def _step(line: Line, precision: float, x: float) -> float:
+    """How finely to search near x. Close to a limit, as with a rare prior, the distance from it is the scale."""
+    (least, most), base, span = line.parameter.limits, line.parameter.base, line.points[-1] - line.points[0]
+    scale = max(min(x - least, most - x), min(base - least, most - base) or span)
+    return float(max(precision * min(span, scale), 8 * np.spacing(abs(x))))
+
+
 def _crossing(a: _Probe, b: _Probe) -> float:
     """Where the chords of the two winners cross, or failing that the middle."""
     if a.scores is not None and b.scores is not None:
@@ -136,17 +142,21 @@ def _crossing(a: _Probe, b: _Probe) -> float:
     return float(a.at + b.at) / 2
 
 
-def _inside(a: _Probe, b: _Probe, step: float) -> list[float]:
+def _inside(a: _Probe, b: _Probe, step_at: Callable[[float], float]) -> list[float]:
     guess, middle = _crossing(a, b), float(a.at + b.at) / 2
+    step = step_at(guess)
     return sorted(x for x in ({middle} if guess == middle else {guess - step, middle, guess + step}) if a.at < x < b.at)
 
 
-def _tidied(changes: list[tuple[float, Any, Any]], line: Line, step: float) -> list[tuple[float, Any, Any]]:
+def _tidied(
+    changes: list[tuple[float, Any, Any]], line: Line, step_at: Callable[[float], float]
+) -> list[tuple[float, Any, Any]]:
     """In order, with changes at one place merged. A tie at the very end of the range is no change."""
     merged: list[tuple[float, Any, Any]] = []
     for at, below, above in sorted(changes, key=lambda change: change[0]):
-        if merged and at - merged[-1][0] <= 3 * step:
+        near = 3 * step_at(at)
+        if merged and at - merged[-1][0] <= near:
             below = merged.pop()[1]
-        if below != above and line.points[0] + 3 * step < at < line.points[-1] - 3 * step:
+        if below != above and line.points[0] + near < at < line.points[-1] - near:
             merged.append((at, below, above))
     return merged

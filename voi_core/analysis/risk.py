@@ -56,7 +56,7 @@ class Payoffs:
 
     def quantile(self, share: float) -> float:
         """The least total that the payoff stays at or below with this chance."""
-        return float(self.totals[min(np.searchsorted(self.chances.cumsum(), share - 1e-12), len(self.totals) - 1)])
+        return float(self.totals[np.searchsorted(self.chances.cumsum()[:-1], share - 1e-12)])
 
     def chance_below(self, amount: float) -> float:
         return float(self.chances[self.totals < amount].sum())
@@ -169,7 +169,7 @@ def _widened(problem: Problem, scope: Sequence[str]) -> Problem | None:
     rows = dict(zip(names, np.nonzero(chances), strict=True))
     position = np.zeros(chances.shape[: len(problem.hypothesis)], np.intp)
     position[tuple(problem.rows.values())] = np.arange(len(problem.prior)) if problem.rows else 0
-    old = np.broadcast_to(position[tuple(rows[name] for name in problem.hypothesis)], np.count_nonzero(chances))
+    old = np.broadcast_to(position[tuple(rows[name] for name in problem.hypothesis)], int(np.count_nonzero(chances)))
     wider: dict[str, Any] = {
         "prior": chances[chances > 0],
         "advantage": problem.advantage[old],

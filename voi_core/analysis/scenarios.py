@@ -142,7 +142,7 @@ def compare_scenarios(
                 results.append(replace(result, fault=str(error)))
                 continue
         meu, action = best_action(asked)
-        found = {"best_set": best.sensors, "best_net": best.net, "proven": best.proven}
+        found: dict[str, Any] = {"best_set": best.sensors, "best_net": best.net, "proven": best.proven}
         results.append(replace(result, action=action, meu=meu, value=value, **found))
     return Comparison(tuple(results))
 
@@ -219,7 +219,7 @@ def _table(model: Model, node: Node, scenario: Scenario) -> Array:
         return table
     sums = np.where(fixed, table, 0).sum(-1)
     # A row that is set in full is rescaled like any other row if it is nearly right.
-    full = fixed.all(-1)
+    full = np.asarray(fixed.all(-1))
     balanced = np.where(full[..., None], table, rebalanced(table, fixed))
     wrong = np.isnan(balanced).any(-1) | (full & (np.abs(sums - 1) > ROW_TOLERANCE + 1e-12))
     if wrong.any():

@@ -34,7 +34,8 @@ GUARANTEES: tuple[Guarantee, ...] = get_args(Guarantee)
 MAX_VALUES = 2**24
 """Cases times sets in one analysis."""
 
-_TIE = 1e-11
+_TIE, _NOISE = 1e-11, 1e-13
+"""Two net values are tied within these shares of the highest value and of the payoffs' range."""
 _BATCH_CELLS = 2**22
 _SECONDS_PER_CELL = 4e-9
 
@@ -98,7 +99,8 @@ class Study:
     def winners(self, outcomes: Outcomes) -> np.ndarray:
         """The position of the best set in each case, or -1 where the case cannot happen."""
         scores = self.scores(outcomes)
-        best = (scores >= scores.max(1, keepdims=True) - self._tie).argmax(1)
+        tie = self._noise + _TIE * outcomes.value.max(1, keepdims=True)
+        best = (scores >= scores.max(1, keepdims=True) - tie).argmax(1)
         return np.where(np.isnan(outcomes.value[:, 0]), -1, best)
 
     def at(self, points: Sequence[Point], text: str, executor: Executor | None = None) -> Outcomes:
@@ -148,8 +150,8 @@ class Study:
             )
 
     @cached_property
-    def _tie(self) -> float:
-        return _TIE * payoff_range(self.question.model)
+    def _noise(self) -> float:
+        return _NOISE * payoff_range(self.question.model)
 
     @cached_property
     def _fresh(self) -> list[Sensors]:
@@ -199,7 +201,7 @@ class Study:
         blank = np.full(size, np.nan), np.full(size, "", object), np.zeros(size), np.zeros(size, int)
         outcomes = Outcomes(np.full_like(cost, np.nan), cost, *blank)
         done = np.zeros(size, bool)
-        if self._tables and (listed := tabulated.evaluate(self.question, self._tables, cases, self._tie)):
+        if self._tables and (listed := tabulated.evaluate(self.question, self._tables, cases, self._noise)):
             for (_, columns, _), values in zip(self._tables, listed.values, strict=True):
                 outcomes.value[:, columns] = values
             outcomes.meu[:], outcomes.action[:], done[:] = listed.meu, listed.actions, listed.sound

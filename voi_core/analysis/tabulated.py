@@ -6,7 +6,8 @@ For a cover C of sensors and what the decision knows anyway, K, one elimination 
 
 A subset of C is valued by summing the other sensors out, taking the best action for each reading and adding up. Only
 the tables that vary carry the batch axis, so whatever they do not touch is computed once for all the cases. With a
-risk tolerance R the utility is -exp(-total / R), a product of one factor for each utility node.
+risk tolerance R the utility is -exp(-total / R), a product of one factor for each utility node. Unless R is small
+beside the payoffs (`steep`), 1 is added to it, which keeps small differences precise.
 """
 
 import math
@@ -18,6 +19,7 @@ import numpy as np
 
 from voi_core.analysis.actions import rule_in_words
 from voi_core.analysis.cases import Cases
+from voi_core.analysis.parameters import payoff_range
 from voi_core.inference.engine import eliminate, plan_for
 from voi_core.inference.factors import BATCH, Factor, combine, union
 from voi_core.inference.situation import Situation
@@ -35,6 +37,8 @@ _MERGED = 4096
 """Utility tables are added into one while it has at most this many entries."""
 _STEEPEST = 500
 """Payoffs more than this many risk tolerances apart would underflow."""
+_FLATTEST = 1e4
+"""A risk tolerance this many times their range would drown their differences in round-off."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,8 @@ class Weighing:
     terms: list[list[Factor]]
     offset: Array
     risk: Array | None
+    steep: bool = False
+    precise: np.ndarray | bool = True
 
     def factors(self, names: Sequence[str]) -> list[Factor]:
         model = self.situation.model
@@ -55,7 +61,9 @@ class Weighing:
     def amount(self, total: Array, chance: Array) -> Array:
         """The expected payoff, or its certainty equivalent, less `offset`, from a sum of scores."""
         with np.errstate(divide="ignore", invalid="ignore"):
-            return total / chance if self.risk is None else -self.risk * np.log(-total / chance)
+            if self.risk is None:
+                return total / chance
+            return -self.risk * (np.log if self.steep else np.log1p)(-total / chance)
 
 
 def weigh(situation: Situation, cases: Cases) -> Weighing | None:
@@ -69,17 +77,21 @@ def weigh(situation: Situation, cases: Cases) -> Weighing | None:
     shifts = [(np.median if risk is None else np.min)(f.table, axis) for f, axis in zip(utilities, axes, strict=True)]
     shifted = [Factor(f.scope, np.asarray(f.table - shift)) for f, shift in zip(utilities, shifts, strict=True)]
     offset = sum(shifts, np.zeros(1))
+    scope = union(factor.scope for factor in shifted)
+    merge = math.prod(model.sizes.get(name, 1) for name in scope) <= _MERGED
     if risk is None:
-        scope = union(factor.scope for factor in shifted)
-        merge = math.prod(model.sizes.get(name, 1) for name in scope) <= _MERGED
         terms = [[combine(shifted, np.add)]] if merge else [[factor] for factor in shifted]
         return Weighing(situation, cases, terms, offset, None)
-    if sum(factor.table.max() for factor in shifted) > _STEEPEST * risk.min():
+    spread = sum(factor.table.max() for factor in shifted)
+    if spread > _STEEPEST * risk.min():
         return None
     rate = Factor((BATCH,), -1 / risk) if len(risk) > 1 else Factor((), np.array(-1 / risk[0]))
+    if merge and spread <= risk.min():
+        power = combine([combine(shifted, np.add), rate])
+        return Weighing(situation, cases, [[Factor(power.scope, -np.expm1(power.table))]], offset, risk)
     powers = [combine([factor, rate]) for factor in shifted]
     term = [Factor((), np.array(-1.0)), *(Factor(power.scope, np.asarray(np.exp(power.table))) for power in powers)]
-    return Weighing(situation, cases, [term], offset, risk)
+    return Weighing(situation, cases, [term], offset, risk, steep=True, precise=risk <= _FLATTEST * spread)
 
 
 class Table:
@@ -108,7 +120,7 @@ class Table:
         scores = self.scores(weighing)
         batch, sizes = scores.shape[-1], self.shape[len(self.shape) - len(self.cover) :]
         totals, floor = np.zeros((len(reads), batch)), -np.inf
-        if weighing.risk is None and len(reads) > 1 and len(scores) > 1:
+        if not weighing.steep and len(reads) > 1 and len(scores) > 1:
             # Measured from the first action, there is one action fewer to carry along.
             totals += scores[0].reshape(-1, batch).sum(0)
             scores, floor = np.subtract(scores[1:], scores[0], order="C"), 0.0
@@ -149,9 +161,10 @@ class Listed(NamedTuple):
 
 
 def applies(question: Question) -> bool:
-    """Whether the question has one open decision, which sees little enough to be listed."""
+    """Whether there is one open decision that sees little enough to be listed, and no tiny risk tolerance."""
     model = question.situation.model
     alone = question.before is not None and len(model.decisions) == 1
+    alone = alone and payoff_range(model) <= _STEEPEST * (model.risk_tolerance or math.inf)
     return alone and math.prod(model.sizes[name] for name in question.known) <= MAX_READINGS
 
 
@@ -175,8 +188,8 @@ def covers(question: Question, sets: Sequence[tuple[str, ...]]) -> list[Cover]:
     return found
 
 
-def evaluate(question: Question, found: Sequence[Cover], cases: Cases, tie: float) -> Listed | None:
-    """The values of the covered sets, or None if no case can take this route. Amounts within `tie` are equal."""
+def evaluate(question: Question, found: Sequence[Cover], cases: Cases, noise: float) -> Listed | None:
+    """The values of the covered sets, or None if no case can take this route. A value up to `noise` is 0."""
     if (weighing := weigh(question.situation, cases)) is None:
         return None
     chance = eliminate(weighing.factors(()), (BATCH,)).table
@@ -185,8 +198,8 @@ def evaluate(question: Question, found: Sequence[Cover], cases: Cases, tie: floa
     values = []
     for table, _, reads in found:
         value = (weighing.amount(table.totals(weighing, reads), chance) - base).T
-        values.append(np.where(value <= tie, 0.0, value))
-    sound = cases.possible & (chance > _RAREST) & np.isfinite(base)
+        values.append(np.where(value <= noise, 0.0, value))
+    sound = cases.possible & weighing.precise & (chance > _RAREST) & np.isfinite(base)
     return Listed(values, base + weighing.offset, _actions(question, found[0].table, scores), sound)
 
 

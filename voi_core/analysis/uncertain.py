@@ -178,11 +178,11 @@ def make_sampler(
             raise QuestionError(f"sample_size must be above 0, not {size:g}.")
     weights = {}
     for node in model.of_kind("chance"):
-        size = stated.get(node.name, usual or 0.0)
+        cases = np.array(stated.get(node.name, usual or 0.0))
         if node.counts is not None and node.name not in stated:
-            size = np.where((totals := node.counts.sum(-1, keepdims=True)) > 0, totals, size)
-        if np.any(size):
-            weights[node.name] = node.table * size
+            cases = np.where((totals := node.counts.sum(-1, keepdims=True)) > 0, totals, cases)
+        if cases.any():
+            weights[node.name] = node.table * cases
     ranged = {p.label: p for p in parameters(model, None, ("utility", "cost"), spread)}
     for parameter in resolve(model, ranges or {}):
         if parameter.kind not in ("utility", "cost", "risk"):

@@ -32,7 +32,7 @@ def command(ctx: click.Context, model: Model, output: Path | None, as_json: bool
     if output.suffix.lower() not in (".html", ".htm"):
         raise FormatError(f"{output}: a report is an HTML file, so its name must end in .html.")
     report = make_report(model, Request(**options), ctx.meta[common.SOURCE])
-    write_file(output, report.data)
+    write_file(output, report.encoded())
     for reason in report.left_out:
         common.note(reason)
     if as_json:

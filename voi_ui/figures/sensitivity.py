@@ -138,8 +138,10 @@ def requirement_figure(found: Requirement, unit: str) -> go.Figure:
     """The most that the sensor may cost at each accuracy. It pays anywhere under the curve."""
     worth = line("It pays under this curve", found.accuracies, found.worths, theme.VALUE)
     cost = line("Its cost", found.accuracies[[0, -1]], [found.cost] * 2, theme.COST, "dash")
-    now = {"type": "scatter", "name": "Now", "mode": "markers", "x": [found.accuracy.base], "y": [found.cost]}
-    now |= {"marker": {"symbol": "diamond", "size": 13, "color": theme.COST}, "cliponaxis": False}
+    marker = {"symbol": "diamond", "size": 13, "color": theme.COST}
+    now = go.Scatter(
+        name="Now", mode="markers", x=[found.accuracy.base], y=[found.cost], marker=marker, cliponaxis=False
+    )
     traces = [worth | {"fill": "tozeroy", "fillcolor": theme.faded(theme.VALUE)}, cost, now]
     x = f"Accuracy of {found.sensor}: the chance of the right reading"
     return theme.figure(traces, x, with_unit("Cost", unit), 400, xaxis={"tickformat": ".3~%"})
@@ -178,8 +180,8 @@ def membership_figure(found: Uncertainty) -> go.Figure:
 
 def _shares(labels: Sequence[str], shares: Sequence[float], title: str) -> go.Figure:
     rows = list(range(len(labels)))
-    bars = {"type": "bar", "orientation": "h", "y": rows, "x": shares, "text": [percent(share) for share in shares]}
-    bars |= {"marker": {"color": theme.VALUE}, "width": 0.6, "hoverinfo": "skip", "cliponaxis": False}
+    texts = [percent(share) for share in shares]
+    bars = go.Bar(orientation="h", y=rows, x=shares, text=texts, marker_color=theme.VALUE, width=0.6, hoverinfo="skip")
     ticks = {"tickvals": rows, "ticktext": [wrapped(label, 64) + " " for label in labels]}
     return theme.figure(
         [bars],

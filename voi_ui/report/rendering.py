@@ -38,8 +38,7 @@ class Report:
     command: str
     left_out: tuple[str, ...]
 
-    @property
-    def data(self) -> bytes:
+    def encoded(self) -> bytes:
         return self.html.encode("utf-8", "xmlcharrefreplace")
 
 

@@ -11,11 +11,13 @@ from voi_core.analysis.scenarios import differences, remove_scenario, save_scena
 from voi_core.model.diagram import Model
 from voi_core.model.edits import free_name
 from voi_core.model.numbers import parse_number
-from voi_core.model.parts import Scenario, Setting
+from voi_core.model.parts import Kind, Scenario, Setting
 from voi_ui import state, widgets
 from voi_ui.text import md
 
 Change = Callable[[Scenario], Scenario]
+
+_ANY = "(any state)"
 
 
 def scenario_editor(sensors: list[str]) -> None:
@@ -29,35 +31,31 @@ def scenario_editor(sensors: list[str]) -> None:
         if current is None:
             return
         st.button("Duplicate", on_click=_add, args=(current,))
-        st.button("Delete", on_click=state.edit, args=(f"Delete {current.name}", remove_scenario, current.name))
+        st.button("Delete", on_click=_delete, args=(current.name,))
     with st.container(border=True):
         with st.container(horizontal=True):
-            for field, width in (("name", 300), ("description", "stretch")):
-                shared = widgets.mirror(f"scenario {field}", getattr(current, field), partial(_retitle, current, field))
-                st.text_input(field.title(), width=width, **shared)  # type: ignore[call-overload]
+            st.text_input("Name", width=300, **_mirror_of(current, "name"))
+            st.text_input("Description", **_mirror_of(current, "description"))
         for i, found in enumerate(differences(model, current, sensors, workspace.evidence)):
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(f"{md(found.what)}: **{md(found.scenario)}** :gray[instead of {md(found.base)}]")
-                change = partial(without_difference, position=i)
-                st.button("Remove", key=f"remove {i}", on_click=_save, args=(current, change), type="tertiary")
+                drop = partial(without_difference, position=i)
+                st.button("Remove", key=f"remove {i}", on_click=_save, args=(current, drop), type="tertiary")
         kind = st.pills("Add a change", _FORMS, default="Probability", required=True, key=state.key("change"))
         with st.container(horizontal=True, vertical_alignment="bottom"):
             change = _FORMS[kind](model)
             st.button("Add", type="primary", on_click=_save, args=(current, change), disabled=change is None)
 
 
-def _cell(kind: Any, model: Model) -> Change | None:
+def _cell(kind: Kind, model: Model) -> Change | None:
     name = st.selectbox("Node", [node.name for node in model.of_kind(kind)], width=200, key=state.key("node", kind))
     if name is None:
         return None
     at = {}
     for axis in model[name].scope:
-        states = model[axis].states if axis == name else [*model[axis].states, None]
-        label, key = "State" if axis == name else f"When {axis} is", state.key("axis", name, axis)
-        shown = lambda choice: "(any)" if choice is None else choice  # noqa: E731
-        if (
-            chosen := st.selectbox(md(label), states, format_func=shown, placeholder="(any)", width=170, key=key)
-        ) is not None:
+        states, own = model[axis].states, axis == name
+        label, options = ("State", states) if own else (f"When {axis} is", (*states, _ANY))
+        if (chosen := st.selectbox(md(label), options, width=170, key=state.key("axis", name, axis))) in states:
             at[axis] = chosen
     value = _number("New value", probability=kind == "chance")
 
@@ -125,18 +123,27 @@ def _add(like: Scenario) -> None:
         _open(name)
 
 
-def _save(scenario: Scenario, change: Change) -> bool:
-    """Change the scenario as it now stands in the model, which an earlier callback of this run may have changed."""
+def _delete(name: str) -> None:
+    state.edit(f"Delete {name}", remove_scenario, name)
+
+
+def _save(scenario: Scenario, change: Change) -> None:
+    """Change the scenario as it now stands, for a box that lost the focus to this click may just have changed it."""
 
     def edit(model: Model) -> Model:
-        names = st.session_state.get(_open_key()), scenario.name
-        current = next(other for name in names for other in (*model.scenarios, scenario) if other.name == name)
-        return save_scenario(model, change(current), current.name)
+        by_name = {other.name: other for other in model.scenarios}
+        current = by_name.get(scenario.name) or by_name.get(st.session_state.get(_open_key(), ""), scenario)
+        changed = change(current)
+        saved = save_scenario(model, changed, current.name)
+        _open(changed.name)
+        return saved
 
-    return state.edit(f"Change {scenario.name}", edit)
+    state.edit(f"Change {scenario.name}", edit)
 
 
-def _retitle(scenario: Scenario, field: str, typed: str) -> None:
-    text: dict[str, Any] = {field: typed.strip()}
-    if _save(scenario, partial(replace, **text)) and field == "name":
-        _open(typed.strip())
+def _mirror_of(scenario: Scenario, field: str) -> dict[str, Any]:
+    def take(typed: str) -> None:
+        text: dict[str, Any] = {field: typed.strip()}
+        _save(scenario, lambda current: replace(current, **text))
+
+    return widgets.mirror(f"scenario {field}", getattr(scenario, field), take)

@@ -39,7 +39,7 @@ def show_tornado(question: Question, sensors: list[str], settings: Settings) -> 
     usual = [kind for kind in offered if not (button and kind == "probability")]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = st.pills(
-            "Vary", offered, selection_mode="multi", default=usual, format_func=KIND_NAMES.get, **kept("vary")
+            "Vary", offered, selection_mode="multi", default=usual, format_func=KIND_NAMES.__getitem__, **kept("vary")
         )
         spread = (
             st.number_input("By ± %", 1, 100, round(100 * SPREAD), 5, help=_SPREAD_HELP, width=130, **kept("by")) / 100
@@ -51,9 +51,11 @@ def show_tornado(question: Question, sensors: list[str], settings: Settings) -> 
         return
     widgets.answer(findings.about_tornado(found, unit))
     if found.bars:
-        for tab, measure in zip(st.tabs(["Net value", "Gross value"]), ("net", "value"), strict=True):
-            with tab:
-                widgets.chart(figures.tornado_figure(found, unit, measure), f"tornado {measure}")
+        net, gross = st.tabs(["Net value", "Gross value"])
+        with net:
+            widgets.chart(figures.tornado_figure(found, unit, "net"), "tornado of net value")
+        with gross:
+            widgets.chart(figures.tornado_figure(found, unit, "value"), "tornado of gross value")
         st.caption(
             f"The {min(len(found.bars), figures.MOST_BARS)} longest of {len(found.bars):,} bars. Each changes one "
             "number of the model over the range under its name; it is not the effect of observing anything. "
