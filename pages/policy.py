@@ -27,12 +27,15 @@ workspace = state.workspace()
 model = workspace.model
 
 
+def convert(decision: str) -> None:
+    state.edit(f"Turn {decision} into a sensor", as_sensor, decision)
+
+
 def offer_tests() -> None:
     for test in paid_tests(model):
         with st.container(horizontal=True, vertical_alignment="center", border=True, wrap=False):
             st.markdown(md(offer_sentence(test, model.unit)))
-            edit = (f"Turn {test.decision} into a sensor", as_sensor, test.decision)
-            st.button("Turn it into a sensor", key=f"sensor {test.decision}", on_click=state.edit, args=edit)
+            st.button("Turn it into a sensor", key=f"sensor {test.decision}", on_click=convert, args=(test.decision,))
 
 
 def pick_sensors(question: Question) -> tuple[str, ...]:
@@ -45,7 +48,20 @@ def pick_sensors(question: Question) -> tuple[str, ...]:
 def headline(policy: Policy, label: str, worth: float, guarantee: str, cost: float | None) -> None:
     widgets.answer(policy_sentence(policy, worth, model.unit))
     paid = {} if cost is None else {"Sensors cost": cost, "After that cost": worth - cost}
-    widgets.metrics({label: worth, **paid, "Guarantee": guarantee, "Memory": model.memory})
+    memory = {"Memory": model.memory} if len(policy) > 1 else {}
+    widgets.metrics({label: worth, **paid, "Guarantee": guarantee, **memory})
+
+
+def show_best_policy(question: Question, sensors: Sequence[str], cost: float | None) -> Policy | None:
+    solution = jobs.run("Solving", solution_with, question, sensors)
+    if solution is None:
+        return None
+    best = "Certainty equivalent" if model.risk_tolerance else "MEU"
+    label = best if solution.guarantee == "exact" else "Lower bound"
+    headline(solution.policy, label, solution.meu, solution.guarantee, cost)
+    for notice in solution.notices:
+        st.info(md(notice))
+    return solution.policy
 
 
 def pick_policy(found: Sequence[LowerBound]) -> LowerBound:
@@ -69,6 +85,8 @@ def show_good_policy(question: Question, sensors: Sequence[str], cost: float | N
     with top:
         label = "Lower bound" if bound.guarantee == "certified" else "Lower bound, simulated"
         headline(bound.policy, label, bound.value, bound.guarantee, cost)
+    if model.order_notice:
+        st.info(md(model.order_notice))
     widgets.page_link("bounds", "See how much more the best policy could be worth")
     return bound.policy
 
@@ -92,26 +110,17 @@ def show() -> None:
     sensors = pick_sensors(question)
     cost = question.cost(sensors) if sensors else None
     try:
-        solution = jobs.run("Solving", solution_with, question, sensors)
+        policy, wide = show_best_policy(question, sensors, cost), False
     except TooLargeError:
         policy, wide = show_good_policy(question, sensors, cost), True
-    else:
-        policy, wide = solution and solution.policy, False
-        if solution:
-            best = "Certainty equivalent" if model.risk_tolerance else "MEU"
-            label = best if solution.guarantee == "exact" else "Lower bound"
-            headline(solution.policy, label, solution.meu, solution.guarantee, cost)
-            for notice in solution.notices:
-                st.info(md(notice))
     if policy is None:
         return
-    if wide and model.order_notice:
-        st.info(md(model.order_notice))
     show_policy(policy)
     offer_tests()
     show_tree(policy)
     asked = {"evidence": workspace.evidence}
     lines = [f"model = {widgets.call('voi.observing', list(sensors), before=question.before)}"] if sensors else []
+    lines += ["# The best policy found in the time, which may be longer than the one shown"] if wide else []
     lines += [f"result = {widgets.call('voi.bound' if wide else 'voi.solve', **asked)}"]
     lines += [f"print(result.{'lower' if wide else 'meu'}, voi.read_policy(result.policy))"]
     if len(policy) > 1:

@@ -6,7 +6,7 @@ import pytest
 from tests import oracle
 from tests.multistage.brute import best_limited, joint_under, monitored, some_evidence, value_under
 from tests.support import random_diagram
-from voi_core import Model, Node, marginals, solve
+from voi_core import Model, Node, QuestionError, marginals, solve
 from voi_core.inference.situation import situate
 from voi_core.multistage import lower
 from voi_core.multistage.lower import good_policies, lower_bound, lower_bounds
@@ -106,3 +106,14 @@ def test_runs_and_the_decided_model_follow_the_policy_given_the_evidence(seed):
     names, p, _ = joint_under(model, solution.policy, evidence)
     assert p[tuple(runs.states[name] for name in names)].min() > 0
     assert solve(as_model(solution.policy), evidence).meu == pytest.approx(solution.meu)
+
+
+def test_a_decision_with_one_action_and_one_that_affects_nothing(unsolved):
+    model = monitored(2).with_nodes(Node("Forced", "decision", ["go"], ["Probe"]), Node("Idle", "decision", AB, ["S1"]))
+    assert lower_bound(situate(model), Deadline(np.inf)).value == pytest.approx(solve(model).meu)
+
+
+@pytest.mark.parametrize("arguments", [(0,), (1.5,), (10, -1)])
+def test_wrong_arguments_to_simulate_are_named(arguments):
+    with pytest.raises(QuestionError, match=r"runs|seed"):
+        simulate(solve(monitored(1)).policy, *arguments)

@@ -48,6 +48,8 @@ class Situation:
 
 def situate(model: Model, evidence: Evidence = None) -> Situation:
     """Enter evidence, refusing findings that are unknown, impossible or a consequence of an open decision."""
+    if not isinstance(model, Model):
+        raise QuestionError(f"Expected a Model, as `load` returns, not {model!r:.40}.")
     if evidence is not None and not isinstance(evidence, Mapping):
         raise QuestionError(f"evidence must be {{node: state}}, not {evidence!r:.60}.")
     findings = {}

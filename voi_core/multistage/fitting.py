@@ -83,12 +83,14 @@ def fit_scorecards(
     deadline: Deadline,
 ) -> dict[str, Scorecard] | None:
     """Each decision's scorecard, fitted on runs of the previous ones or of random options; None if time runs out."""
-    diagram, acting = simulator.diagram, {}
+    diagram = simulator.diagram
+    acting: dict[str, _Exploring] = {}
     for block in blocks:
         card = previous[block.decisions[0]] if previous else blank_card(diagram, block)
         acting |= dict.fromkeys(block.decisions, _Exploring(card, EXPLORE if previous else 1, rng))
     sample = Sample(simulator.states(acting, runs, rng), diagram.network.sizes, runs)
-    ahead, cards = list(diagram.utilities), {}
+    ahead = list(diagram.utilities)
+    cards: dict[str, Scorecard] = {}
     for i, block in enumerate(reversed(blocks)):
         if deadline.passed:
             return None

@@ -85,7 +85,7 @@ def _converted(model: Model, test: PaidTest) -> Model:
     """The result keeps its table for a test that is run, without the states that then cannot occur."""
     skip, result = model[test.decision].index(test.skip), model[test.sensor]
     table = _at(result, test.decision, 1 - skip)
-    occurs = table.reshape(-1, len(result.states)).any(0)
+    occurs = np.asarray(table.reshape(-1, len(result.states)).any(0))
     gone, nodes = [test.decision], []
     for node in model.nodes:
         parents = tuple(name for name in node.parents if name not in (test.decision, test.sensor))

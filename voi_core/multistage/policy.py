@@ -90,17 +90,23 @@ class Scorecard:
                 runs = np.flatnonzero(best == i)
                 for name, action in self.options[i].actions.items():
                     actions[name][runs] = action
-                scores[np.ix_(self._rivals[i], runs)] = 0
+                scores[self._rivals[i][:, None], runs] = 0
         return actions
 
     @cached_property
-    def _rivals(self) -> list[list[int]]:
+    def _rivals(self) -> list[np.ndarray]:
         """For each option, those that share a decision with it."""
         named = [option.actions.keys() for option in self.options]
-        return [[i for i, other in enumerate(named) if not own.isdisjoint(other)] for own in named]
+        return [np.flatnonzero([not own.isdisjoint(other) for other in named]) for own in named]
 
 
 AnyRule = Rule | Scorecard
+
+
+class _NoRule(QuestionError, KeyError):
+    """A fault for the user that also lets a policy behave as a mapping."""
+
+    __str__ = QuestionError.__str__
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -111,6 +117,8 @@ class Policy(Mapping[str, AnyRule]):
     rules: Mapping[str, AnyRule]
 
     def __getitem__(self, decision: str) -> AnyRule:
+        if decision not in self.rules:
+            raise _NoRule(f"{decision!r} is not an open decision. Those are: {listing(self) or 'none'}.")
         return self.rules[decision]
 
     def __iter__(self) -> Iterator[str]:
@@ -130,7 +138,7 @@ class Policy(Mapping[str, AnyRule]):
 
     def cases_of(self, decision: str) -> int:
         """The combinations of readings that a decision's rule tells apart."""
-        return math.prod(self.situation.model.sizes[name] for name in self.rules[decision].observes)
+        return math.prod(self.situation.model.sizes[name] for name in self[decision].observes)
 
     @property
     def cases(self) -> int:
@@ -139,7 +147,7 @@ class Policy(Mapping[str, AnyRule]):
 
     def as_table(self, decision: str) -> Rule:
         """A decision's rule with a row for everything that it can see."""
-        rule, sizes = self.rules[decision], self.situation.model.sizes
+        rule, sizes = self[decision], self.situation.model.sizes
         shape = [sizes[name] for name in rule.observes]
         rows = self.cases_of(decision)
         most = MAX_TABLE // sizes[decision] if isinstance(rule, Rule) else _MAX_SCORED_ROWS
@@ -152,11 +160,13 @@ class Policy(Mapping[str, AnyRule]):
 
     def action(self, decision: str, seen: Mapping[str, str] | None = None) -> str:
         """What to do at a decision, having seen {node: state}."""
-        model, seen = self.situation.model, seen or {}
-        if model[decision].name not in self.rules:
-            raise QuestionError(f"'{decision}' is not an open decision.")
-        rule = self.rules[decision]
+        model, rule, seen = self.situation.model, self[decision], seen or {}
         if missing := [name for name in rule.observes if name not in seen]:
             raise QuestionError(f"The rule for '{decision}' needs the state of {listing(missing)}.")
         states = {name: np.array([model[name].index(seen[name])]) for name in rule.observes}
         return model[decision].states[rule.act(states, 1)[decision][0]]
+
+
+def check_policy(policy: object) -> None:
+    if not isinstance(policy, Policy):
+        raise QuestionError(f"Expected a policy, such as solve(model).policy, not {policy!r:.40}.")

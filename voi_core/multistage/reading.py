@@ -12,7 +12,7 @@ from voi_core.inference.factors import union
 from voi_core.inference.network import Network
 from voi_core.inference.sampling import States, rows_of
 from voi_core.model.parts import Array
-from voi_core.multistage.policy import Policy, Rule, Scorecard
+from voi_core.multistage.policy import Policy, Rule, Scorecard, check_policy
 from voi_core.multistage.running import simulate
 from voi_core.progress import stage
 
@@ -70,6 +70,7 @@ class Reading:
 
 def read_policy(policy: Policy, decisions: Sequence[str] | None = None) -> dict[str, Reading]:
     """The rules of these open decisions, or of all, in names and states."""
+    check_policy(policy)
     reader, readings, wanted = _Reader(policy), {}, list(policy) if decisions is None else decisions
     for i, decision in enumerate(wanted):
         with stage(i / len(wanted), (i + 1) / len(wanted), f"Writing out the rule for '{decision}'"):

@@ -8,7 +8,7 @@ from voi_core.inference.engine import eliminate
 from voi_core.inference.factors import Factor, total
 from voi_core.inference.valuations import Viewpoint, certainty_equivalent
 from voi_core.model.parts import Array
-from voi_core.multistage.policy import Policy
+from voi_core.multistage.policy import Policy, check_policy
 from voi_core.multistage.stages import Diagram, plan_stage
 
 MAX_LEAVES = 48
@@ -43,6 +43,7 @@ def decision_tree(policy: Policy) -> Branch | None:
 
     Readings that cannot happen are left out. In a larger tree, so is all that follows an action that is not chosen.
     """
+    check_policy(policy)
     diagram = Diagram.of(policy.situation)
     used = {name for decision, rule in policy.items() for name in (decision, *rule.observes)}
     names = tuple(name for name in diagram.timeline if name in used)
@@ -72,7 +73,8 @@ class _RolledBack:
         for depth, name in reversed(list(enumerate(names))):
             if name in policy:
                 rule = policy.as_table(name)
-                actions = np.broadcast_to(Factor(rule.observes, rule.choice).along(names[:depth]), mass.shape[:-1])
+                choice: np.ndarray = Factor(rule.observes, rule.choice).along(names[:depth])
+                actions = np.broadcast_to(choice, mass.shape[:-1])
                 mass, value = (np.take_along_axis(t, actions[..., None], -1)[..., 0] for t in (mass, value))
                 self.actions[depth] = actions
             else:

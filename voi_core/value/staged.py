@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -82,22 +83,20 @@ def staged(
 
     The method `exact` refuses a solution that is too wide, or forecast to take more than `most` seconds.
     """
-    seconds = min(options.time_limit, options.planned or math.inf)
-    deadline, simulated = Deadline(seconds), method != "certified"
-
-    def meu(read: Sequence[str], share: float) -> _Meu:
-        if method == "exact":
-            return _solved(question, read, most)
-        return _meu(question, read, share * deadline.left, deadline.left, simulated, options.seed)
-
-    with stage(0, 0.35):
-        base = meu((), 0.35)
+    clock, own, simulated = Deadline(options.time_limit), options.planned or math.inf, method != "certified"
+    bounded = partial(_meu, question, simulated=simulated, seed=options.seed)
+    with stage(0, 0.3):
+        base = _solved(question, (), most) if method == "exact" else bounded((), 0.3 * clock.left, clock.left)
     irrelevant = not sensors or (base.guarantee != "exact" and not _can_matter(question, sensors))
-    with stage(0.35, 0.75):
-        read = base if irrelevant else meu(sensors, 0.6)
-    with stage(0.75, 1):
-        share = 0.1 * seconds if read.guarantee == "exact" else deadline.left
-        perfect = _meu(question, _readable(question), min(share, deadline.left), deadline.left, simulated, options.seed)
+    with stage(0.3, 0.8):
+        if irrelevant:
+            read = base
+        elif method == "exact":
+            read = _solved(question, sensors, most)
+        else:
+            read = bounded(sensors, min(0.7 * clock.left, own), min(clock.left, 2 * own))
+    with stage(0.8, 1):
+        perfect = bounded(_readable(question), min(0.15 * clock.seconds, clock.left), clock.left)
     evpi = _gain(question, perfect.upper, base.lower)
     note = "" if base.guarantee == perfect.guarantee == "exact" else " The EVPI is an upper bound."
     if irrelevant or (evpi == 0 and "none" not in (base.guarantee, read.guarantee)):
