@@ -59,7 +59,9 @@ def show_join_graph() -> int:
         return ibound
     graph = found.graph
     split = (
-        "nothing is cut, so the bound is exact" if ibound >= found.width else f"at {found.width} nothing would be cut"
+        "nothing is cut, so one pass is exact"
+        if ibound >= found.width
+        else f"at i-bound {found.width} nothing would be cut"
     )
     st.markdown(
         f"{counted(len(graph.scopes), 'cluster')} and {counted(len(graph.edges), 'link')}. "

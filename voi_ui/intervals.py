@@ -4,7 +4,7 @@ import math
 
 from voi_core.multistage.bounds import Bound
 from voi_core.multistage.racing import Race
-from voi_ui.text import amount, with_unit
+from voi_ui.text import amount, number, with_unit
 
 METHOD_NOTES = {
     "auto": "Exact if that fits the time. Otherwise it relaxes only the steps that are too wide.",
@@ -46,5 +46,12 @@ def race_table(race: Race, unit: str) -> tuple[list[str], list[tuple[str, float,
 
 
 def _note(found: Bound) -> str:
-    said = "exact" if found.guarantee == "exact" else "no better than trivial" if found.upper >= found.trivial else ""
-    return ", ".join(filter(None, [f"i-bound {found.ibound}" if found.ibound else "", said]))
+    said = [f"i-bound {found.ibound}"] if found.ibound else []
+    if found.guarantee == "exact":
+        said.append("exact")
+    elif found.uncapped > found.upper:
+        reached = (
+            f"reached only {number(found.uncapped)}" if math.isfinite(found.uncapped) else "too large or too slow here"
+        )
+        said.append(f"{reached}, so the trivial bound stands")
+    return "; ".join(said)

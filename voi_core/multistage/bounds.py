@@ -17,7 +17,9 @@ from voi_core.multistage.running import simulate
 from voi_core.multistage.stages import INSTANT, Diagram, schedule
 from voi_core.multistage.upper import onepass
 from voi_core.multistage.upper.plain import ceiling, plain
+from voi_core.multistage.upper.revealing import with_sufficient_information
 from voi_core.multistage.upper.search import Search, by_the_clock, until
+from voi_core.multistage.upper.tightening import offer_exact, tighten
 from voi_core.multistage.upper.translations import TranslationTooLarge
 from voi_core.progress import Deadline
 
@@ -46,6 +48,7 @@ class Bound:
 
     `upper` always holds. `policy` is worth about `estimate`, and at least `lower`: surely, unless `guarantee` is
     `statistical`. `trivial` is the sum of the utility tables' largest entries, which `upper` never passes.
+    `uncapped` is what the method itself reached, and infinite if it gave nothing.
     """
 
     lower: float
@@ -55,6 +58,7 @@ class Bound:
     ibound: int | None
     estimate: float
     trivial: float
+    uncapped: float
     seconds: float
     notices: tuple[str, ...]
     trace: tuple[Step, ...] = field(repr=False)
@@ -131,7 +135,7 @@ class _Bounding:
         self._diagram = Diagram.of(situation)
         self._plain = plain(self._diagram)
         self._range = ceiling(self._plain)
-        self._search = Search(deadline, self._range, self._record)
+        self._search = Search(deadline, self._record)
         self._lowers: list[LowerBound] = []
         self._trace: list[Step] = []
         self._notices: list[str] = []
@@ -174,14 +178,11 @@ class _Bounding:
     def _take(self, found: LowerBound) -> None:
         self._lowers.append(found)
         self._search.floor = self.best.value - self._plain.offset + _ROUNDING * self._range
+        self._record()
         if found.optimal and self._method == "auto":
             self._search.offer(found.value - self._plain.offset)
-        self._record()
 
     def _relax(self) -> None:
-        from voi_core.multistage.upper.revealing import with_sufficient_information
-        from voi_core.multistage.upper.tightening import offer_exact, tighten
-
         diagram = self._plain if self._method == "auto" else with_sufficient_information(self._plain)
         seconds = max(self._search.deadline.left / 2, INSTANT)
         if not offer_exact(replace(diagram, risk=self._diagram.risk), self._search, seconds):
@@ -207,9 +208,9 @@ class _Bounding:
 
     def _ends(self) -> tuple[float, float]:
         """Rounding or a simulation's luck can put the lower end above the upper, which is then the one to trust."""
-        lower, upper = self.best.value, self._plain.offset + self._search.best
-        certified = self.best.guarantee == "certified"
-        return (lower, lower) if certified and self._search.settled else (min(lower, upper), upper)
+        lower, upper = self.best.value, self._plain.offset + min(self._search.best, self._range)
+        met = self.best.guarantee == "certified" and (self._search.settled or upper <= lower)
+        return (lower, lower) if met else (min(lower, upper), upper)
 
     def _record(self) -> None:
         if self._lowers and (not self._trace or self._trace[-1][1:] != self._ends()):
@@ -219,7 +220,7 @@ class _Bounding:
     def result(self) -> Bound:
         best, (lower, upper) = self.best, self._ends()
         exact = best.guarantee == "certified" and lower == upper
-        if not exact and self._search.best == self._range:
+        if not exact and self._search.best >= self._range:
             self._notices.append(f"The method '{self._method}' did not get below the trivial bound, so that is given.")
         if not exact and self._diagram.risk:
             self._notices.append("The upper bound may leave risk aversion out of account. That can only raise it.")
@@ -233,6 +234,7 @@ class _Bounding:
             self._ibound,
             min(best.estimate, upper),
             self._plain.offset + self._range,
+            max(self._plain.offset + self._search.best, upper),
             self._deadline.elapsed,
             tuple(self._notices),
             tuple(self._trace),

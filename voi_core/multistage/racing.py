@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 
 from voi_core.errors import TooLargeError
 from voi_core.inference.situation import Evidence, situate
@@ -51,6 +52,8 @@ def compare_bounds(
     methods = [methods] if isinstance(methods, str) else list(dict.fromkeys(methods))
     for method in methods:
         check_options(method, ibound, seed)
+    if len(methods) > 1:
+        import_module("scipy.optimize")  # Loaded now, so that no one method is charged for it.
     situation = situate(model, evidence)
     traces: dict[str, tuple[Step, ...]] = {}
     bounds: dict[str, Bound] = {}

@@ -85,8 +85,12 @@ def join_graph_figure(found: Decomposition) -> go.Figure:
                 hovertext=[f"{plot(names(scopes[i], 12))}<br>{count(entries[i])} entries" for i in members],
             )
         )
-    figure = theme.figure(traces, height=420, showlegend=True).update_traces(hoverinfo="text")
-    return figure.update_xaxes(visible=False).update_yaxes(visible=False, range=[-1.15, 1.6 if scale == 1 else 1.15])
+    figure = theme.figure(traces, height=min(200 + 20 * len(scopes), 420), showlegend=True).update_traces(
+        hoverinfo="text"
+    )
+    return figure.update_xaxes(visible=False).update_yaxes(
+        visible=False, range=[-1.15, 1.6 if len(scopes) <= _MOST_LABELLED else 1.15]
+    )
 
 
 def _few(scope: Sequence[str]) -> list[str]:
@@ -101,6 +105,16 @@ def _positions(many: int, edges: Sequence[tuple[int, int]]) -> np.ndarray:
     graph.add_edges_from(edges)
     parts = [min(part) for part in nx.connected_components(graph)]
     nx.add_path(graph, parts, weight=2)
-    at = np.array([point for _, point in sorted(nx.kamada_kawai_layout(graph).items())])
-    at = at @ np.linalg.svd(at - at.mean(0))[2].T
-    return 2 * (at - at.min(0)) / np.maximum(np.ptp(at, axis=0), 0.2) - 1
+    apart = nx.floyd_warshall_numpy(graph)
+    centred = apart**2 - (apart**2).mean(0)
+    at = np.linalg.eigh(centred - centred.mean(1, keepdims=True))[1][:, [0, min(1, many - 1)]] * np.sqrt(
+        (apart**2).sum() / many / 2
+    )
+    at += np.random.default_rng(0).normal(0, 0.05, at.shape)
+    pull = np.divide(1, apart**2, out=np.zeros_like(apart), where=apart > 0)
+    # Stress majorisation, from the classical scaling above. NetworkX's own takes seconds at this size.
+    for _ in range(100 if many > 1 else 0):
+        x, y = at.T
+        push = pull * apart / np.maximum(np.hypot(x - x[:, None], y - y[:, None]), 1e-9)
+        at = (at + ((pull - push) @ at + push.sum(1)[:, None] * at) / pull.sum(1)[:, None]) / 2
+    return (2 * at - at.min(0) - at.max(0)) / np.maximum(np.ptp(at, axis=0), 2)

@@ -108,13 +108,23 @@ class UtilityBound:
 
 
 def jgdid(diagram: Diagram, ibound: int, search: Search) -> None:
-    """First the probabilities alone, which is convex, as Z starts far above 1 and multiplies all else."""
+    """The probabilities go first and alone, as Z starts far above 1 and multiplies all else. That part is convex.
+
+    The constants are held at 0 for the first descent. Left free, they clip every cluster and stop at the trivial bound.
+    """
     query = Query.of(diagram)
     if covers_width(query, ibound):
         return mini_bucket(diagram, ibound, search)
     bound = UtilityBound(diagram, clusters_of(query, ibound))
     of_mass = _descend(bound.mass.objective, bound.mass.start, SMOOTHINGS[0], search.deadline.left / 6, lambda _: None)
-    _anneal(bound.objective, bound.start(of_mass), bound.value, search)
+
+    def objective(parameters: Array, smoothing: float) -> tuple[float, Array]:
+        value, gradient = bound.objective(parameters, smoothing)
+        if smoothing == SMOOTHINGS[0]:
+            gradient[-len(bound.clusters.sizes) :] = 0
+        return value, gradient
+
+    _anneal(objective, bound.start(of_mass), bound.value, search)
 
 
 def gdd(diagram: Diagram, ibound: int, search: Search) -> None:

@@ -5,13 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from voi_core.errors import TooLargeError
-from voi_core.inference.factors import Factor
+from voi_core.inference.factors import Factor, union
 from voi_core.inference.orders import plan_elimination
 from voi_core.inference.valuations import Scope
 from voi_core.model.diagram import count
 from voi_core.multistage.stages import Diagram
-from voi_core.multistage.upper.plain import blocks
+from voi_core.multistage.upper.plain import blocks, causal_ranks
 from voi_core.progress import report
+
+_HOPELESS = 2**64
+"""Past a bucket of this many entries, min-fill is slow and says little about mini-buckets."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,10 +28,10 @@ class Query:
 
     @classmethod
     def of(cls, diagram: Diagram) -> "Query":
-        """The probability tables and then the utility tables, in a min-fill order that runs backwards in time."""
+        """The probability tables and then the utility tables, in an order that runs backwards in time."""
         tables, sizes = (*diagram.network.tables.values(), *diagram.utilities), diagram.network.sizes
-        plan = plan_elimination((table.scope for table in tables), sizes, (), blocks(diagram)[::-1])
-        return cls(tables, sizes, plan.order, frozenset(diagram.sees))
+        order = elimination_order([table.scope for table in tables], sizes, diagram, blocks(diagram)[::-1])
+        return cls(tables, sizes, order, frozenset(diagram.sees))
 
     def size(self, scope: Scope) -> int:
         return math.prod(self.sizes[name] for name in scope)
@@ -53,6 +56,15 @@ class JoinGraph:
     scopes: tuple[Scope, ...]
     tables: tuple[tuple[int, ...], ...]
     edges: tuple[tuple[int, int, Scope], ...]
+
+
+def elimination_order(
+    scopes: Sequence[Scope], sizes: Mapping[str, int], diagram: Diagram, turns: Sequence[Scope] = ()
+) -> Scope:
+    """Variables in no turn go first, then each turn's. The order is min-fill while that helps, then latest first."""
+    first = plan_elimination(scopes, sizes, (), turns, _HOPELESS).order
+    turn, ranks = {name: i for i, names in enumerate(turns, 1) for name in names}, causal_ranks(diagram)
+    return union([first, sorted(union(scopes), key=lambda name: (turn.get(name, 0), -ranks.get(name, -1)))])
 
 
 def mini_buckets(query: Query, ibound: int) -> list[MiniBucket]:

@@ -9,7 +9,7 @@ Every step either keeps the expected payoff of every policy or raises it:
 
 import math
 from collections.abc import Collection, Iterable, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import numpy as np
 
@@ -84,9 +84,11 @@ class Relaxation:
 
     def _hide(self, tables: list[Factor], seen: set[str], past: set[str]) -> list[Factor]:
         """The tables averaged with as much of the unseen past hidden as fits. Empty if that is none of it."""
-        turns = list(hide_in_turn(self._diagram, [t.scope for t in tables], seen, past, self._hiding, self._ranks))
         # A sum that nearly fills a step would have to be split at the next, which loses more than revealing does.
-        counts = [i for i, (_, size) in enumerate(turns, 1) if size <= min(self._limit // 8, _LARGEST_SUM)]
+        size, room = self._diagram.size, min(self._limit // 8, _LARGEST_SUM)
+        every_turn = hide_in_turn(self._diagram, [t.scope for t in tables], seen, past, self._hiding, self._ranks)
+        turns = list(takewhile(lambda turn: size(turn[1] & seen) <= room, every_turn))
+        counts = [i for i, (_, border) in enumerate(turns, 1) if size(border) <= room]
         tables, failures = sorted(tables, key=lambda table: -table.table.size), 0
         while counts:
             viewpoint = Viewpoint(self._network, (seen | past) - {name for name, _ in turns[: counts[-1]]})

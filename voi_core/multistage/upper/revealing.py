@@ -20,13 +20,13 @@ class Hiding(Enum):
 
 def hide_in_turn(
     diagram: Diagram, scopes: Sequence[Scope], seen: set[str], past: set[str], way: Hiding, ranks: Mapping[str, int]
-) -> Iterator[tuple[str, int]]:
+) -> Iterator[tuple[str, set[str]]]:
     """Start with all the `past` revealed and hide its nodes one by one, for as long as that changes anything.
 
-    Each node comes with the size of a table over what then bears on the scopes. Ties go to the latest node.
+    Each node comes with all that then bears on the scopes. Ties go to the latest node.
     """
     network = diagram.network
-    relevant = network.ancestors([*seen, *union(scopes)])
+    relevant = seen | past | network.ancestors(union(scopes), seen | past)
     distance = dict.fromkeys(Viewpoint(network, seen | past).mentioned(scopes), 0)
     border = set(distance)
 
@@ -44,7 +44,7 @@ def hide_in_turn(
         new = added(name)
         distance.update(dict.fromkeys(new, distance[name] + 1))
         border = (border | new) - {name}
-        yield name, diagram.size(border)
+        yield name, border
 
 
 def with_sufficient_information(diagram: Diagram) -> Diagram:

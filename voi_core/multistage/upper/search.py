@@ -37,16 +37,14 @@ def by_the_clock(deadline: Deadline) -> AbstractContextManager[None]:
 
 
 class Search:
-    """Keeps the lowest upper bound that is offered, starting from `best`, and calls `on_better` at each new one.
+    """Keeps the `best` upper bound that is offered, and calls `on_better` at each new one.
 
     The search is `settled` once that bound is down to `floor`, a value that no upper bound can pass.
     """
 
-    def __init__(
-        self, deadline: Deadline, best: float = math.inf, on_better: Callable[[], None] = lambda: None
-    ) -> None:
-        self.deadline, self.best, self._on_better = deadline, best, on_better
-        self.floor = -math.inf
+    def __init__(self, deadline: Deadline, on_better: Callable[[], None] = lambda: None) -> None:
+        self.deadline, self._on_better = deadline, on_better
+        self.best, self.floor = math.inf, -math.inf
 
     def offer(self, upper: float) -> None:
         if upper < self.best:

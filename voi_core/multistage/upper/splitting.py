@@ -7,8 +7,6 @@ really goes, so they are fitted to sampled runs of a good policy.
 from collections.abc import Collection, Sequence
 
 import numpy as np
-from scipy import sparse
-from scipy.optimize import minimize
 
 from voi_core.inference.factors import BATCH, Factor, remove, total
 from voi_core.inference.sampling import States
@@ -64,6 +62,9 @@ def _maximum_prices(groups: Sequence[Factor], shared: Sequence[str], runs: State
 
     A *row* is one group at one sampled state of its other variables, and has an entry for each joint choice.
     """
+    from scipy import sparse
+    from scipy.optimize import minimize
+
     cells: dict[tuple[int, str], np.ndarray] = {}
     width, blocks, shares, pointers = 0, [], [], []
     for i, group in enumerate(groups):

@@ -16,7 +16,7 @@ _STALLED = 0.02
 def tighten(diagram: Diagram, runs: States, search: Search) -> None:
     """Offer the bound of each round that there is time for. A way of hiding is dropped if it makes no difference."""
     deadline, ways = search.deadline, list(Hiding)
-    bests, took = [search.best, search.best], 0.0
+    bests, took = list[float](), 0.0
     for limit in LIMITS:
         if limit > _ALWAYS_TRIED and bests[-3] - bests[-1] < _STALLED * (bests[-1] - search.floor):
             return

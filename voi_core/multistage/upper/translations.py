@@ -7,11 +7,10 @@ import numpy as np
 
 from voi_core.errors import TooLargeError
 from voi_core.inference.factors import Factor
-from voi_core.inference.orders import plan_elimination
 from voi_core.inference.valuations import Scope
 from voi_core.model.diagram import count
 from voi_core.multistage.stages import Diagram
-from voi_core.multistage.upper.joingraph import Query
+from voi_core.multistage.upper.joingraph import Query, elimination_order
 from voi_core.multistage.upper.plain import blocks
 
 MAX_ENTRIES = 2**22
@@ -31,8 +30,8 @@ def exp_or_inf(log: float) -> float:
 def interleaved(diagram: Diagram) -> tuple[Query, float]:
     """The query whose value, times the unit that comes with it, is the MEU. Sums and maxima alternate as in time."""
     tables, sizes, unit = _product(diagram)
-    plan = plan_elimination((table.scope for table in tables), sizes, (), blocks(diagram)[::-1])
-    return Query(tuple(tables), sizes, plan.order, frozenset(diagram.sees)), unit
+    order = elimination_order([table.scope for table in tables], sizes, diagram, blocks(diagram)[::-1])
+    return Query(tuple(tables), sizes, order, frozenset(diagram.sees)), unit
 
 
 def pure(diagram: Diagram, observes: dict[str, Scope]) -> tuple[Query, float]:
@@ -42,7 +41,9 @@ def pure(diagram: Diagram, observes: dict[str, Scope]) -> tuple[Query, float]:
     """
     tables, sizes, unit = _product(diagram)
     _check(sum((diagram.size(seen) * sizes[decision]) ** 2 for decision, seen in observes.items()), "pure")
-    order = plan_elimination([*(t.scope for t in tables), *((*seen, d) for d, seen in observes.items())], sizes).order
+    order = elimination_order(
+        [*(t.scope for t in tables), *((*seen, d) for d, seen in observes.items())], sizes, diagram
+    )
     rows: list[str] = []
     stem = _unused_name(sizes)
     for decision, seen in observes.items():
