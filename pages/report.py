@@ -53,4 +53,10 @@ if report := jobs.run("Building the report", report_at, revision, model, request
     st.code(report.command, language="bash", wrap_lines=True)
     if st.toggle("Preview", **controls.kept("preview")):
         st.iframe(report.html, height=900)
-    widgets.show_python(f"print({widgets.call('voi.select', budget=budget, **asked)})")
+    widgets.show_python(
+        "from voi_ui.report.rendering import make_report",
+        "from voi_ui.report.subject import Request",
+        "",
+        f"report = make_report(model, {request!r})",
+        "print(report.value)  # report.html is the file's text",
+    )

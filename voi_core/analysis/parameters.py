@@ -112,12 +112,13 @@ def parameters(
     spread: float = SPREAD,
     *,
     still: bool = False,
+    most: int | None = None,
 ) -> list[Parameter]:
     """The parameters that can bear on the value or cost of these sensors (default: all on offer).
 
     Each range is `spread` either way: of a probability's distance from 0 or 1, whichever is nearer, and of a utility's
     or a cost's size. The second state of a two-state row is left out. So are those that this leaves no room to move,
-    such as a cost of 0, unless `still` is set.
+    such as a cost of 0, unless `still` is set. `most` cuts the list short.
     """
     if not 0 <= number(spread, "spread") <= 1:
         raise QuestionError(f"spread must be from 0 to 1, not {spread:g}.")
@@ -130,7 +131,7 @@ def parameters(
         for parameter in _all(model, [node for node in model.nodes if node.name in above], spread, kinds)
         if (still or parameter.low < parameter.high) and _stands_alone(model, parameter, chosen)
     )
-    listed = list(islice(found, MAX_PARAMETERS + 1))
+    listed = list(islice(found, most or MAX_PARAMETERS + 1))
     if len(listed) > MAX_PARAMETERS:
         raise TooLargeError(f"The model has more than {MAX_PARAMETERS:,} parameters. Name the ones to vary.")
     return listed

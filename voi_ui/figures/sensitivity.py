@@ -57,7 +57,7 @@ def tornado_figure(
     return theme.figure(
         [between | {"hoverinfo": "skip"}, *traces],
         x=with_unit("Net value" if measure == "net" else "Value of information", unit),
-        height=120 + max(len(shown), 2) * (4 + 18 * max([2, *(tick.count("<br>") + 1 for tick in ticks)])),
+        height=120 + max(len(shown), 2) * (9 + 18 * max([2, *(tick.count("<br>") + 1 for tick in ticks)])),
         barmode="overlay",
         shapes=[upright(now)],
         annotations=[note(now, f"now {number(now)}")],

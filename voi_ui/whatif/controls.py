@@ -1,12 +1,13 @@
 """The inputs that the what-if pages share."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from voi_core.analysis.parameters import KINDS, Parameter, parameter, parameters
+from voi_core.analysis.parameters import KINDS, SPREAD, Parameter, parameter, parameters
+from voi_core.model.diagram import Model
 from voi_core.model.numbers import parse_number
 from voi_core.selection.best import select
 from voi_core.value.question import Question
@@ -14,8 +15,7 @@ from voi_ui import jobs, state, widgets
 from voi_ui.whatif.effort import FEW_SENSORS, roomy
 from voi_ui.whatif.findings import level
 
-MOST_CHOICES = 5000
-_ORDER = sorted(KINDS, key=lambda kind: kind == "probability")
+_MOST_OF_A_KIND = 5000
 _HELP = (
     "Type to search. P(…) is a probability and U(…) a utility. A sensor's accuracy is the chance that it gives the "
     "right reading, averaged over the rows of its table."
@@ -75,11 +75,18 @@ def over_typed(varied: Parameter, ends: Sequence[str]) -> Parameter:
     return varied.over([parse_number(end, varied.label, probability=share) if end.strip() else None for end in ends])
 
 
+def choices(
+    model: Model, sensors: Sequence[str], kinds: Collection[str] = KINDS, spread: float = SPREAD
+) -> list[Parameter]:
+    """The parameters that a list offers, kind by kind, with the many cells of the probability tables last."""
+    ordered = sorted(kinds, key=lambda kind: kind == "probability")
+    return [p for kind in ordered for p in parameters(model, sensors, [kind], spread, still=True, most=_MOST_OF_A_KIND)]
+
+
 def parameter_picker(question: Question, label: str, kind: str, sensors: Sequence[str]) -> Parameter:
     """A parameter and its range. At first it is one of this `kind`, of these sensors if possible."""
     model, own = question.model, set(sensors)
-    listed = sorted(parameters(model, question.on_offer, still=True), key=lambda p: _ORDER.index(p.kind))
-    listed = listed[:MOST_CHOICES]
+    listed = choices(model, question.on_offer)
     first = min(range(len(listed)), key=lambda i: (listed[i].kind != kind, listed[i].name not in own))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = st.selectbox(label, [p.label for p in listed], first, help=_HELP, width="stretch", **kept(label))

@@ -68,7 +68,7 @@ def footing(basis: Basis, unit: str, rivals: bool = True) -> str:
         "none": "Some values carry no guarantee.",
     }[basis.guarantee]
     return (
-        f"{accuracy} The best action is without sensors, and the best set is among {basis.among}."
+        f"{accuracy} “Best action” means without sensors. The best set is sought among {basis.among}."
         if rivals
         else accuracy
     )
@@ -211,5 +211,5 @@ def scenario_footing(found: Comparison, unit: str) -> str:
     unproven = names((f"“{result.name}”" for result, _ in answered if not result.proven), empty="")
     proof = f"In {unproven} the best set is the best found, not proven." if unproven else "Every best set is proven."
     return (
-        f"The best action is without sensors. Value, cost and net are those of the set under study. {accuracy} {proof}"
+        f"“Best action” means without sensors. Value, cost and net are those of the set under study. {accuracy} {proof}"
     )

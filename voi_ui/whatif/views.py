@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from voi_core.analysis.parameters import KINDS, SPREAD, Kind, Parameter, parameters
+from voi_core.analysis.parameters import KINDS, SPREAD, Kind, Parameter
 from voi_core.analysis.sensitivity import one_way, sensor_requirement, two_way
 from voi_core.analysis.tornadoes import tornado
 from voi_core.analysis.uncertain import MAX_DRAWS, SAMPLE_SIZE, uncertainty
@@ -44,7 +44,7 @@ def show_tornado(question: Question, sensors: list[str], settings: Settings) -> 
         spread = (
             st.number_input("By ± %", 1, 100, round(100 * SPREAD), 5, help=_SPREAD_HELP, width=130, **kept("by")) / 100
         )
-        own = _own_ranges(parameters(model, sensors, chosen, spread, still=True), "tornado")
+        own = _own_ranges(controls.choices(model, sensors, chosen, spread), "tornado")
     options = {"spread": spread, "kinds": chosen, "ranges": own or None} | settings
     found = _run("Varying each parameter", tornado, question, sensors, options)
     if found is None:
@@ -136,7 +136,7 @@ def show_uncertainty(question: Question, sensors: list[str], settings: Settings)
         )
         usual = 1000 if question.problem and len(sensors) <= 11 else 200
         draws = st.number_input("Draws", 10, MAX_DRAWS // 5, usual, 100, width=150, **kept("draws", usual))
-        own = _own_ranges(parameters(model, question.on_offer, ["utility", "cost"], spread, still=True), "draws")
+        own = _own_ranges(controls.choices(model, question.on_offer, ["utility", "cost"], spread), "draws")
     options = {"draws": draws, "sample_size": size, "spread": spread, "ranges": own or None} | settings
     if (found := _run("Drawing the numbers", uncertainty, question, sensors, options)) is None:
         return
@@ -178,7 +178,7 @@ def _run(
 
 def _own_ranges(listed: list[Parameter], view: str) -> dict[str, tuple[float, float]]:
     """Ranges that the visitor states for some of these parameters, in place of the usual ones."""
-    by_label = {varied.label: varied for varied in listed[: controls.MOST_CHOICES]}
+    by_label = {varied.label: varied for varied in listed}
     with st.popover("Own ranges", key=f"own ranges {view}"):
         picked = st.multiselect("Parameters", by_label, placeholder="Type to search", width=520, **kept(view, "own"))
         typed = {}
