@@ -4,6 +4,7 @@ import streamlit as st
 
 from voi_ui import widgets
 from voi_ui.editor import workbench
+from voi_ui.editor.grid import watch_pastes
 from voi_ui.editor.results import results
 
 title, options = st.columns([3, 2], vertical_alignment="bottom")
@@ -18,3 +19,4 @@ with answers, widgets.guard():  # First, because it is what the visitor is waiti
     results()
 with editing:
     workbench.panel()
+watch_pastes()

@@ -6,6 +6,7 @@ from voi_core.value.question import ask
 from voi_ui import jobs, state, widgets
 from voi_ui.editor import wizard
 from voi_ui.editor.decision import decision_form
+from voi_ui.editor.grid import watch_pastes
 from voi_ui.editor.results import bars
 from voi_ui.overview import overview
 from voi_ui.text import md
@@ -21,8 +22,8 @@ if lacks_decision and st.radio("Task", (NETWORK, NOTHING), horizontal=True, labe
 else:
     st.caption("Type over this illustrative example. The answer follows as you go.")
     questions, answers = st.columns([8, 5], gap="medium")
-    st.html("<style>[data-testid=stLayoutWrapper]:has(> .st-key-answer) { position: sticky; top: 4rem; }</style>")
-    with answers, st.container(key="answer"), widgets.guard():
+    st.html("<style>.st-key-answer > * { position: sticky; top: 4rem; }</style>")
+    with answers, st.container(key="answer", height="stretch"), st.container(), widgets.guard():
         with questions:
             model = wizard.interview()
         if found := jobs.run("Valuing each test", overview, ask(model)):
@@ -34,3 +35,4 @@ else:
             state.open_model(model, saved=False)
             state.workspace().forms = typed
             st.switch_page(widgets.page_path("model"))
+watch_pastes()

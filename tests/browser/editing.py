@@ -1,5 +1,7 @@
 """Typing in grids and drawing on the canvas, as a visitor does it."""
 
+from contextlib import suppress
+
 from playwright.sync_api import expect
 
 
@@ -11,13 +13,17 @@ class Grid:
         self.element = app.main.get_by_test_id("stDataFrame").nth(index)
 
     def select(self, row, column):
+        """Walk to a cell with the keyboard. A busy grid can miss a key, so the walk is tried until it arrives."""
         self.element.scroll_into_view_if_needed()
-        canvas = self.element.get_by_test_id("data-grid-canvas")
-        canvas.focus()
-        self.app.page.wait_for_timeout(100)
-        for key, (y, x) in self._steps(row, column):
-            self.keys.press(key)
-            expect(self._cell(y, x)).to_have_attribute("aria-selected", "true")
+        for attempt in range(1, 9):
+            self.element.get_by_test_id("data-grid-canvas").focus()
+            for key in ("Shift", "ControlOrMeta+Home", *["ArrowDown"] * row, *["ArrowRight"] * column):
+                self.keys.press(key, delay=30 * attempt)
+            self.app.page.wait_for_timeout(300)
+            with suppress(AssertionError):
+                expect(self._cell(row, column)).to_have_attribute("aria-selected", "true", timeout=1000 * attempt)
+                return
+        raise AssertionError(f"Row {row}, column {column} of the grid could not be selected.")
 
     def begin(self, row, column, text):
         """Type in a cell without pressing Enter."""
@@ -44,12 +50,6 @@ class Grid:
 
     def _cell(self, row, column):
         return self.element.get_by_test_id(f"glide-cell-{column}-{row}")
-
-    @staticmethod
-    def _steps(row, column):
-        yield "ControlOrMeta+Home", (0, 0)
-        yield from (("ArrowDown", (y + 1, 0)) for y in range(row))
-        yield from (("ArrowRight", (row, x + 1)) for x in range(column))
 
 
 class Canvas:

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.browser.editing import Canvas, Grid
 from tests.support import SHARED, guessing_game, needs_shared
@@ -65,6 +66,7 @@ def test_a_paste_with_decimal_commas_and_a_half_edited_row(app):
     grid = Grid(app.open_model(guessing_game(), "model"))
     grid.paste(0, 1, "0,875\t12,5 %\r\n0,25\t3/4\r\n")
     assert table(app, "S") == [[0.875, 0.125], [0.25, 0.75]]
+    expect(app.page.get_by_text("You pasted")).to_be_hidden()
     assert app.metric("VOI") == "3.25"
 
     grid.type(0, 1, "0,5")
@@ -85,7 +87,8 @@ def test_a_paste_with_decimal_commas_and_a_half_edited_row(app):
 def test_known_fault_equal_tables_do_not_share_an_editor(app):
     game = guessing_game()
     grid = Grid(app.open_model(edits.set_table(game, "S", game["T"].table), "model"))
-    grid.paste(0, 1, "0.6\t0.4")
+    grid.paste(0, 1, "0.6\t0.4\t0.1")
+    expect(app.page.get_by_text("You pasted 1 × 3 cells where 2 × 2 fit")).to_be_visible()
     Canvas(app).click("T")
     grid.expect_row(0, "a", "0.8", "0.2")
     assert (table(app, "S")[0], table(app, "T")[0]) == ([0.6, 0.4], [0.8, 0.2])

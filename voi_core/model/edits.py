@@ -90,7 +90,7 @@ def add_decision(
     """
     name = free_name(model, "Decision") if name is None else name
     model = add_node(model, name, "decision", actions)
-    parents = [*hypothesis, name] if isinstance(hypothesis, list | tuple) else [hypothesis, name]
+    parents: list[Any] = [*hypothesis, name] if isinstance(hypothesis, list | tuple) else [hypothesis, name]
     utility_name = free_name(model, "Utility") if utility_name is None else utility_name
     model = add_node(model, utility_name, "utility", parents=parents, table=utility)
     return model if costs is None else set_costs(model, costs)

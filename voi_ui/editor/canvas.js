@@ -45,6 +45,8 @@ class Diagram {
     // The wheel scrolls the page until the diagram has been clicked.
     const wheel = (event) => event.ctrlKey || root.matches(":focus-within") || event.stopPropagation();
     stage.addEventListener("wheel", wheel, true);
+    // Streamlit's own hotkeys must not hear a name being typed.
+    root.addEventListener("keydown", (event) => event.target.tagName === "INPUT" && event.stopPropagation());
     stage.addEventListener("pointerdown", () => root.focus({ preventScroll: true }));
     stage.addEventListener("pointermove", (event) => {
       const node = this.nodes.get(network.getNodeAt(this.pointer(event)));

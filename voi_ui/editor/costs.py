@@ -40,8 +40,12 @@ def cost_editor() -> None:
     st.markdown("**Shared costs**", help="Paid once if any of its sensors is read: one blood draw, many assays.")
     for i in range(len(model.shared_costs)):
         _shared_cost(model, i)
-    fresh = edits.free_name((shared.name for shared in model.shared_costs), "Shared cost")
-    st.button("Add a shared cost", on_click=state.edit, args=("Add a shared cost", edits.set_shared_cost, fresh, 0, ()))
+    st.button("Add a shared cost", on_click=_add_shared_cost)
+
+
+def _add_shared_cost() -> None:
+    name = edits.free_name((shared.name for shared in state.workspace().model.shared_costs), "Shared cost")
+    state.edit("Add a shared cost", edits.set_shared_cost, name, 0, ())
 
 
 def _typed(nodes: Sequence[Node], cells: Cells) -> None:
@@ -77,12 +81,14 @@ def _shared_cost(model: Model, i: int) -> None:
         costs[i] = replace(costs[i], **{part: value})
         return replace(model, shared_costs=tuple(costs))
 
+    def remove() -> None:
+        state.edit(f"Remove {shared.name}", edits.remove_shared_cost, shared.name)
+
     edit = partial(state.edit, f"Edit {shared.name}", changed)
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             field(st.text_input, "What is paid for", shared.name, partial(edit, "name"), key=i)
             field(st.text_input, "Cost", shown(shared.cost), partial(edit, "cost"), key=i, width=110)
-            removal = (f"Remove {shared.name}", edits.remove_shared_cost, shared.name)
-            st.button("Remove", key=f"shared cost {i}", on_click=state.edit, args=removal)
+            st.button("Remove", key=f"shared cost {i}", on_click=remove)
         options = list(dict.fromkeys([*model.sensors, *shared.sensors]))
         field(st.multiselect, "Needed by", list(shared.sensors), partial(edit, "sensors"), key=i, options=options)

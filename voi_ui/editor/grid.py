@@ -1,6 +1,7 @@
 """Inputs that show the truth: a grid and single fields which follow the model through undo and refused edits."""
 
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -15,6 +16,13 @@ Cells = Mapping[tuple[int, int], Any]
 
 VISIBLE_ROWS = 12
 ROW_HEIGHT = 35
+
+_PASTE_WARNING = {
+    "js": Path(__file__).with_name("pastes.js").read_text("utf-8"),
+    "html": '<div role="alert" hidden></div>',
+    "css": """[role=alert] { position: fixed; z-index: 1000000; inset: auto 1.5rem 1.5rem auto; width: 24rem;
+        padding: 1rem; border-radius: 0.5rem; background: #fde8c4; color: #1b2430; cursor: pointer; }""",
+}
 
 
 def grid(
@@ -76,6 +84,11 @@ def _width(title: str, cells: Sequence[Any], note: bool) -> int:
     """A note's column keeps its width as the note comes and goes, so that cells do not move under the pointer."""
     letters = 22 if note else max(len(title) + 3, *(len(str(cell)) for cell in cells[:50]), 6)
     return 20 + 7 * min(letters, 28)
+
+
+def watch_pastes() -> None:
+    """Warn of any paste that does not fit its grid. Call it once on a page with grids."""
+    st.components.v2.component("paste_warning", **_PASTE_WARNING)()  # type: ignore[arg-type]
 
 
 def field(widget: Callable[..., Any], label: str, value: Any, on_edit: Callable[[Any], object], **options: Any) -> None:

@@ -1,6 +1,7 @@
 """One node's name, arcs and states."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -69,6 +70,10 @@ def _state(node: Node, i: int, noun: str) -> None:
         order.insert(to, states[i])
         arguments = (f"Reorder the {noun}s of {name}", edits.reorder_states, name, order)
         outside = not 0 <= to < len(states)
-        st.button(label, key=f"state {i} {label}", disabled=outside, on_click=changes.restructure, args=arguments)
+        st.button(label, key=f"state {i} {label}", disabled=outside, on_click=_restructure, args=arguments)
     removal = (f"Remove {states[i]} from {name}", edits.remove_state, name, states[i])
-    st.button("Remove", key=f"state {i} Remove", disabled=len(states) == 1, on_click=changes.restructure, args=removal)
+    st.button("Remove", key=f"state {i} Remove", disabled=len(states) == 1, on_click=_restructure, args=removal)
+
+
+def _restructure(*arguments: Any) -> None:
+    changes.restructure(*arguments)
