@@ -1,5 +1,7 @@
 """Boundaries: which action is best at which belief, and where the readings can move that belief."""
 
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
@@ -12,7 +14,7 @@ from voi_ui.text import counted, md, names, percent
 
 workspace = state.workspace()
 model = workspace.model
-asked = {"before": workspace.before, "evidence": dict(workspace.evidence)}
+asked: dict[str, Any] = {"before": workspace.before, "evidence": dict(workspace.evidence)}
 
 
 def verdict(found: Boundaries, landed: Landings | None) -> str:
@@ -60,6 +62,8 @@ def two_states(found: Boundaries, landed: Landings | None) -> None:
             st.markdown("**Where the readings land**", help=f"{TERMS['Log odds']} {TERMS['CLT']}")
             widgets.chart(figures.log_odds_spread(found, landed.spread(figures.threshold_odds(found))), "log odds")
             st.caption(f"Bars count {source(landed)}. The dotted line is the prior; solid ones are thresholds.")
+            if not landed.approximate:
+                st.caption("There is no normal curve: the sensors form a group too large for the CLT to list.")
 
 
 def pick_slice(found: Boundaries) -> Section:

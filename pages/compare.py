@@ -60,12 +60,18 @@ def verdict(value: Value) -> str:
     return f"{subject} worth {worth}. At a cost of {money(value.cost)}, buying {outcome}."
 
 
+def headline(value: Value) -> str:
+    """The value with as many digits as its interval supports."""
+    margin = max(value.upper - value.value, value.value - value.lower)
+    if margin <= abs(value.value) / 10**DIGITS:
+        return money(value.value, DIGITS)
+    return f"{number(value.value, 2 + int(math.log10(max(value.value / margin, 1))))} ± {money(margin, 2)}"
+
+
 def one_set(found: Comparison) -> None:
     if best := found.reference or found.values.get("auto"):
         widgets.answer(verdict(best))
-        half = (best.upper - best.lower) / 2
-        shown = f"{number(best.value, 5)} ± {money(half, 2)}" if half else money(best.value, DIGITS)
-        widgets.metrics({"VOI": shown, "Cost": best.cost, "Net value": best.net, "EVPI": best.evpi})
+        widgets.metrics({"VOI": headline(best), "Cost": best.cost, "Net value": best.net, "EVPI": best.evpi})
         st.caption(md(" ".join(["Values are gains over the best plan without these sensors.", *best.notices])))
     if auto := found.values.get("auto"):
         st.markdown(f"**What auto chose, and why:** {md(auto.reason or auto.method)}")

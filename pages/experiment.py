@@ -79,9 +79,9 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         == kinds[1]
     )
     if random:
-        amount = st.selectbox("Models", [1, 5, 50], format_func=lambda cases: f"{30 * cases:,}", width=110)
+        cases = st.selectbox("Models", [1, 5, 50], format_func=lambda each: f"{30 * each:,}", width=110)
     else:
-        amount = st.selectbox("Sets", [44, 500, None], format_func=lambda sets: str(sets or "All"), width=110)
+        sample = st.selectbox("Sets", [44, 500, None], format_func=lambda sets: str(sets or "All"), width=110)
     measure = pick_measure()
     seed = st.number_input("Seed", 0, value=0, width=130)
 options = Options(seed=seed, planned=SECONDS)
@@ -91,12 +91,12 @@ if random:
         "tables. It used 1,500 models and reports errors of about 10%, but not how its tables were drawn. "
         "Methods with no error have no line."
     )
-    random_diagrams(options, measure, amount)
-    code = f"trials = random_trials({amount}, options=options)"
+    random_diagrams(options, measure, cases)
+    code = f"trials = random_trials({cases}, options=options)"
 else:
     st.caption("The paper's Fig. 11, on the stress sample. The paper gives no tables, so the numbers are not its own.")
-    stress(options, measure, amount)
-    code = f"trials = subset_trials(voi.load('sample_models/stress.json'), {amount}, options=options)"
+    stress(options, measure, sample)
+    code = f"trials = subset_trials(voi.load('sample_models/stress.json'), {sample}, options=options)"
 with st.expander("Show the Python", icon=":material/code:"):
     lines = [
         "import voi_core as voi",

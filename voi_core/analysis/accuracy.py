@@ -154,12 +154,12 @@ def _times(
 
 
 def _median_time(question: Question, sets: Sequence[tuple[str, ...]], method: str, options: Options) -> float:
-    """Infinite if the method refuses. Each call gets a question that remembers no earlier answer."""
+    """Infinite if the method refuses."""
     seconds: list[float] = []
     try:
         for chosen in islice(cycle(sets), TIMED_SETS):
             if sum(seconds) < SLOW_SECONDS / 10:
-                seconds.append(timed_value(replace(question), chosen, method, options).seconds)
+                seconds.append(timed_value(question, chosen, method, options).seconds)
     except (QuestionError, TooLargeError):
         return math.inf
     return float(np.median(seconds))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -123,7 +123,9 @@ def checked(methods: Iterable[str]) -> tuple[str, ...]:
 
 def timed_value(question: Question, sensors: Iterable[str], method: str, options: Options) -> Value:
     """`value_of`, with the costs that all methods share or pay only once kept off its clock."""
-    if question.problem is not None:
+    if question.problem is None:  # Solved diagrams are remembered by situation, which would favour later methods.
+        question = replace(question, situation=replace(question.situation))
+    else:
         _warm_up(method, min(max(len(question.problem.prior), 2), 4))
     return value_of(question, sensors, method, options)
 

@@ -144,9 +144,9 @@ def find_regions(utility: Array, actions: Sequence[str]) -> tuple[Region, ...]:
         report(action / len(actions), "Finding each action's region")
         at_least, better = _rivals(regret, action)
         if better.any():
-            regions.append(Region(name, "dominated", rival=actions[better.argmax()]))
+            regions.append(Region(name, "dominated", rival=actions[int(better.argmax())]))
         elif at_least.argmax() < action:
-            regions.append(Region(name, "duplicate", rival=actions[at_least.argmax()]))
+            regions.append(Region(name, "duplicate", rival=actions[int(at_least.argmax())]))
         elif (inside := _inside(regret[:, [action]] - regret[:, ~at_least])) is None:
             regions.append(Region(name, "never best"))
         else:
@@ -179,8 +179,8 @@ def _distinct(regret: Array) -> list[int]:
 def _rivals(regret: Array, action: int) -> tuple[np.ndarray, np.ndarray]:
     """Which actions are as good as this one in every state, and which of those are better in some."""
     lead = regret[:, [action]] - regret
-    at_least = (lead <= TIE).all(0)
-    return at_least, at_least & (lead < -TIE).any(0)
+    at_least = lead.max(0) <= TIE
+    return at_least, at_least & (lead.min(0) < -TIE)
 
 
 def _inside(lead: Array) -> Array | None:

@@ -78,7 +78,7 @@ class Landings:
     @property
     def action_probabilities(self) -> Array:
         """p(action | t), a row for each t."""
-        return np.array([np.bincount(self.actions, row, len(self.problem.actions)) for row in self.likelihood])
+        return _totals(self.actions, self.likelihood, len(self.problem.actions))
 
     @property
     def change(self) -> float:
@@ -99,7 +99,7 @@ class Landings:
         margin = max(np.ptp(ends) / 25, 0.25)
         edges = np.linspace(min(ends) - margin, max(ends) + margin, bins + 1)
         cells = self.actions[open_] * bins + np.digitize(odds, edges[1:-1])
-        bars = np.array([np.bincount(cells, row, len(self.problem.actions) * bins) for row in likelihood])
+        bars = _totals(cells, likelihood, len(self.problem.actions) * bins)
         return Spread(edges, bars.reshape(2, -1, bins), self.likelihood[:, ~open_].sum(1), normal)
 
     def cloud(self, section: Section, cells: int = 48) -> Cloud:
@@ -109,8 +109,8 @@ class Landings:
         places, chances, actions = places[near], self.chances[near], self.actions[near]
         keys = actions + len(self.problem.actions) * (np.rint(places[:, :2] * cells) @ [1, cells + 1])
         _, first, merged = np.unique(keys, return_index=True, return_inverse=True)
-        centres = np.column_stack([np.bincount(merged, chances * column) for column in places.T])
-        return Cloud(normalised(centres), np.bincount(merged, chances), actions[first])
+        centres = _totals(merged, chances * places.T, len(first)).T
+        return Cloud(normalised(centres), centres.sum(1), actions[first])
 
 
 def landings(
@@ -149,6 +149,11 @@ def _normal(problem: Problem, seen: tuple[str, ...]) -> Array | None:
                 mean = part.mean[0, :, 0] + log_odds(problem.prior)
                 return np.column_stack([part.mass[0], mean, np.sqrt(part.covariance[0, :, 0, 0])])
     return None
+
+
+def _totals(cells: np.ndarray, weights: Array, size: int) -> Array:
+    """Each row of weights added up by cell."""
+    return np.array([np.bincount(cells, row, size) for row in weights], float)
 
 
 def log_odds(beliefs: Array) -> Array:

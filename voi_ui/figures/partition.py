@@ -83,12 +83,12 @@ def _environment() -> Environment:
     return Environment(loader=ChoiceLoader([DictLoader({stock.path: _TEMPLATE}), stock.templateEnv.loader]))
 
 
-def _places(groups: Sequence[Sequence[str]], labels: dict[str, str]) -> dict[str, tuple[float, float]]:
+def _places(groups: Sequence[Sequence[str]], labels: dict[str, str]) -> dict[str, layout.Point]:
     """Each group as a ring, and the rings in rows, largest first."""
     rings = [_ring(group, max(layout.width(labels[name]) for name in group)) for group in groups]
     rings.sort(key=lambda ring: -ring[2])
     row_width = 1.3 * math.sqrt(sum((width + _GAP) * (height + _GAP) for _, width, height in rings))
-    places = {}
+    places: dict[str, layout.Point] = {}
     left = top = bottom = 0.0
     for ring, width, height in rings:
         if left and left + width > row_width:
@@ -98,14 +98,14 @@ def _places(groups: Sequence[Sequence[str]], labels: dict[str, str]) -> dict[str
     return places
 
 
-def _ring(group: Sequence[str], label_width: float) -> tuple[dict[str, tuple[float, float]], float, float]:
+def _ring(group: Sequence[str], label_width: float) -> tuple[dict[str, layout.Point], float, float]:
     """Places on an oval, a line apart so that labels cannot overlap, with the oval's width and height."""
     if len(group) <= 2:
         return {name: (0, 2 * _LINE * i) for i, name in enumerate(group)}, label_width, _LINE * (2 * len(group) - 1)
     lines = len(group) // 2 + 1
     step = _LINE * (2 if lines == 2 else 1)
     radius = max(0.7 * label_width, _LINE * lines / 2.5)
-    places = {}
+    places: dict[str, layout.Point] = {}
     for i, name in enumerate(group):
         line = (i + 1) // 2
         alone = i == 0 or (i == len(group) - 1 and i % 2)
