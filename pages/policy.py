@@ -6,10 +6,10 @@ import pandas as pd
 import streamlit as st
 
 from voi_core.errors import TooLargeError
-from voi_core.model.diagram import count
-from voi_core.multistage.lower import LowerBound, good_policies
+from voi_core.multistage.lower import LowerBound, good_policies, simplest_good
 from voi_core.multistage.paid_tests import as_sensor, paid_tests
-from voi_core.multistage.policy import Policy
+from voi_core.multistage.policy import Policy, Scorecard
+from voi_core.multistage.reading import MAX_CASES
 from voi_core.value.question import Question
 from voi_core.value.staged import informed, solution_with
 from voi_core.value.timing import timing
@@ -17,10 +17,10 @@ from voi_ui import jobs, state, widgets
 from voi_ui.glossary import TERMS
 from voi_ui.policies import show_policy, show_tree
 from voi_ui.rules import offer_sentence, policy_sentence, timing_table
-from voi_ui.text import amount, md, with_unit
+from voi_ui.text import amount, counted, md, with_unit
 
-READABLE_CASES = 64
-WIDE_TIMING_SECONDS = 60
+PROMPT_TIMING_CELLS = 200
+LONG_TIMING_SECONDS = 60
 TIMING_KEY = "*Too early*: a consequence of that decision or a later one. *Known*: the decision sees it anyway."
 
 workspace = state.workspace()
@@ -46,7 +46,7 @@ def pick_sensors(question: Question) -> tuple[str, ...]:
 
 
 def headline(policy: Policy, label: str, worth: float, guarantee: str, cost: float | None) -> None:
-    widgets.answer(policy_sentence(policy, worth, model.unit))
+    widgets.answer(policy_sentence(policy, worth, model.unit, at_least=guarantee == "statistical"))
     paid = {} if cost is None else {"Sensors cost": cost, "After that cost": worth - cost}
     memory = {"Memory": model.memory} if len(policy) > 1 else {}
     widgets.metrics({label: worth, **paid, "Guarantee": guarantee, **memory})
@@ -64,13 +64,17 @@ def show_best_policy(question: Question, sensors: Sequence[str], cost: float | N
     return solution.policy
 
 
+def size_of(policy: Policy) -> str:
+    scored = policy.cases > MAX_CASES and any(isinstance(rule, Scorecard) for rule in policy.values())
+    return "Scorecard" if scored else counted(policy.cases, "case")
+
+
 def pick_policy(found: Sequence[LowerBound]) -> LowerBound:
-    """The visitor's choice. It starts at the best that is short enough to read, if there is one."""
     if len(found) == 1:
         return found[0]
-    labels = [f"{count(bound.policy.cases)}: {amount(bound.value, model.unit, 5)}" for bound in found]
-    start = sum(bound.policy.cases <= READABLE_CASES for bound in found) - 1
-    title = "Policies found, by the cases in their longest rule"
+    labels = [f"{size_of(bound.policy)}: {amount(bound.value, model.unit, 5)}" for bound in found]
+    start = found.index(simplest_good(found))
+    title = "Policies found, by the length of their longest rule"
     picked = st.pills(title, labels, default=labels[start], format_func=md)
     return found[labels.index(picked) if picked else start]
 
@@ -95,8 +99,9 @@ def show_timing(question: Question, wide: bool) -> Sequence[str]:
     st.subheader("When to look", anchor=False, help=TERMS["VOI"])
     everything = not model.sensors or st.toggle("Every chance node, not only the sensors on offer")
     sensors = [node.name for node in model.of_kind("chance")] if everything else model.sensors
-    slow = {"button": "Work out the timing table", "time_limit": WIDE_TIMING_SECONDS} if wide else {}
-    table = jobs.run("Timing", timing, model, sensors, evidence=workspace.evidence, **slow)  # type: ignore[arg-type]
+    long = wide or len(sensors) * len(model.decisions) > PROMPT_TIMING_CELLS
+    button, seconds = ("Work out the timing table", LONG_TIMING_SECONDS) if long else (None, 10)
+    table = jobs.run("Timing", timing, model, sensors, evidence=workspace.evidence, time_limit=seconds, button=button)
     if table is not None and len(table):
         header, rows = timing_table(table, model.unit)
         st.dataframe(pd.DataFrame(rows, columns=header), hide_index=True)

@@ -37,7 +37,7 @@ def show_policy(policy: Policy) -> None:
             st.markdown(md(rule_sentence(reading)))
             if reading.observes:
                 _show_rows(reading)
-            if not reading.complete:
+            if not reading.complete or reading.points:
                 _look_up(policy, reading.decision)
 
 

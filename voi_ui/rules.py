@@ -7,7 +7,7 @@ from voi_core.model.edits import free_name
 from voi_core.multistage.paid_tests import PaidTest
 from voi_core.multistage.policy import Policy
 from voi_core.multistage.reading import RUNS, Reading
-from voi_ui.text import amount, counted, names, number, percent, with_unit
+from voi_ui.text import amount, names, number, percent, with_unit
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,7 +16,7 @@ ANY = "(any)"
 _REACH = {True: "", False: "unreachable", None: "not met"}
 
 
-def policy_sentence(policy: Policy, worth: float, unit: str) -> str:
+def policy_sentence(policy: Policy, worth: float, unit: str, at_least: bool = False) -> str:
     """The first step of a policy, and what the whole is worth."""
     first, *later = policy
     if observes := policy[first].observes:
@@ -24,7 +24,7 @@ def policy_sentence(policy: Policy, worth: float, unit: str) -> str:
     else:
         step = f"At {first}, choose {policy.action(first)}"
     then = f", then follow the {'rules' if len(later) > 1 else 'rule'} for {names(later, 3)}" if later else ""
-    return f"{step}{then}. This policy is worth {amount(worth, unit)}."
+    return f"{step}{then}. This policy is worth {'at least ' * at_least}{amount(worth, unit)}."
 
 
 def rule_sentence(reading: Reading) -> str:
@@ -40,10 +40,10 @@ def rule_notes(reading: Reading) -> list[str]:
     """How to read a rule's rows."""
     notes = []
     if reading.limit is not None:
+        how_many = "the one with the highest total" if reading.limit == 1 else f"the {reading.limit} highest totals"
         notes.append(
-            f"Add up each option's points. Among the decisions taken at this moment, take up to "
-            f"{counted(reading.limit, 'option')} with a total above 0, the highest first. Otherwise choose "
-            f"{reading.default}."
+            f"Add up each option's points. Of all the options at this moment, take {how_many}, if above 0. "
+            f"Otherwise choose '{reading.default}'."
         )
     if not reading.complete:
         shown = "Its smaller tables are shown." if reading.limit else "Its commonest cases are shown."
@@ -77,7 +77,9 @@ def timing_table(timing: "pd.DataFrame", unit: str) -> tuple[list[str], list[lis
     rows = []
     for sensor, cells in timing.groupby("sensor", sort=False):
         best = cells[cells["value"] >= cells["value"].max() * (1 - 1e-9)].tail(1)
-        if best.empty or not best["upper"].item() > 0:
+        if (cells["status"] == "out of time").any():
+            verdict = "not settled"
+        elif best.empty or not best["upper"].item() > 0:
             verdict = "worth nothing"
         elif best["lower"].item() > best["cost"].item():
             verdict = f"buy before {best['before'].item()}"

@@ -9,7 +9,7 @@ from tests.support import random_diagram
 from voi_core import Model, Node, QuestionError, marginals, solve
 from voi_core.inference.situation import situate
 from voi_core.multistage import lower
-from voi_core.multistage.lower import good_policies, lower_bound, lower_bounds
+from voi_core.multistage.lower import good_policies, lower_bound, lower_bounds, simplest_good
 from voi_core.multistage.policy import Policy, Scorecard
 from voi_core.multistage.running import as_model, simulate
 from voi_core.progress import Deadline
@@ -92,6 +92,7 @@ def test_good_policies_run_from_simple_to_best(unsolved):
     model = monitored(3, readings=2)
     found = good_policies(situate(model), np.inf)
     assert all(a.policy.cases < b.policy.cases and a.value < b.value for a, b in itertools.pairwise(found))
+    assert simplest_good(found).value - found[0].value >= 0.9 * (found[-1].value - found[0].value)
     assert found[0].policy.cases == 1 and found[-1].value == pytest.approx(solve(model).meu, rel=1e-3)
 
 

@@ -94,10 +94,17 @@ def test_a_sensor_that_cannot_matter_is_worth_exactly_nothing_however_wide_the_d
 
 
 def test_the_timing_table():
-    table = timing(case_model("Raising a pig for four months"), ["Health2", "Swab2"]).set_index(["sensor", "before"])
+    table = timing(case_model("Raising a pig for four months"), ["Health2", "Swab2"], time_limit=600).set_index(
+        ["sensor", "before"]
+    )
     assert table["status"].tolist() == ["too early", "open", "open", "too early", "known", "known"]
     assert table.loc[("Health2", "Inject2"), "value"] == pytest.approx(5.607)
     assert np.isnan(table["value"].iloc[0]) and table["value"].iloc[4] == 0
+
+
+def test_a_timing_table_stops_at_its_time_limit(monkeypatch):
+    monkeypatch.setattr("voi_core.value.timing._GRACE", -1)
+    assert set(timing(monitored(3), time_limit=0)["status"]) == {"out of time"}
 
 
 def test_observing_adds_the_arcs():

@@ -63,6 +63,12 @@ def good_policies(situation: Situation, time_limit: float = 10) -> list[LowerBou
     return kept or [floor]
 
 
+def simplest_good(policies: Sequence[LowerBound]) -> LowerBound:
+    """Of `good_policies`, the simplest that has nine tenths of what the best gains over the simplest of all."""
+    enough = policies[-1].value - 0.1 * (policies[-1].value - policies[0].value)
+    return next(bound for bound in policies if bound.value >= enough)
+
+
 def best_of(bounds: Sequence[LowerBound]) -> LowerBound:
     """The highest bound, unless a certified one is within a simulation's margin of it."""
     margin = max(bound.estimate - bound.value for bound in bounds)

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_CELLS = 20_000
+_GRACE = 2
+"""Seconds past the time limit in which quick exact values are still worked out."""
 _FIELDS = ("value", "lower", "upper", "guarantee", "evpi", "cost", "net")
 
 
@@ -31,7 +33,8 @@ def timing(
     """A row for each sensor alone (None: all on offer) and each open decision, named in the column `before`.
 
     `status` is `open`, `known` if the decision sees the sensor anyway, or `too early` if the sensor is a consequence of
-    that decision or a later one; then the figures are missing. `time_limit` is for the whole table.
+    that decision or a later one; then the figures are missing. So they are, with the status `out of time`, once the
+    `time_limit` for the whole table has passed.
     """
     import pandas as pd
 
@@ -45,7 +48,9 @@ def timing(
     rows = []
     for i, (sensor, moment) in enumerate(cells):
         row: dict[str, object] = {"sensor": sensor, "before": moment.before, "status": "too early"}
-        if sensor not in moment.consequences:
+        if sensor not in moment.consequences and deadline.elapsed > deadline.seconds + _GRACE:
+            row["status"] = "out of time"
+        elif sensor not in moment.consequences:
             share = replace(options, time_limit=deadline.left * min(2 / (len(cells) - i), 1))
             with stage(i / len(cells), (i + 1) / len(cells), f"Valuing '{sensor}' before '{moment.before}'"):
                 value = value_of(moment, [sensor], "auto", share)
