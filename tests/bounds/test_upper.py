@@ -6,6 +6,8 @@ from tests.bounds.sides import case, lowest, plain_of, wrong_sides
 from tests.support import SHARED, guessing_game, needs_shared
 from voi_core import Model, Node, load
 from voi_core.inference.factors import Factor
+from voi_core.inference.situation import situate
+from voi_core.multistage.policy import Policy, Rule
 from voi_core.multistage.stages import schedule
 from voi_core.multistage.upper import onepass
 from voi_core.multistage.upper.clusters import Clusters
@@ -14,6 +16,7 @@ from voi_core.multistage.upper.joingraph import JoinGraph, Query, join_graph
 from voi_core.multistage.upper.relaxing import Relaxation
 from voi_core.multistage.upper.revealing import Hiding, with_sufficient_information
 from voi_core.multistage.upper.splitting import split_loss, split_maximum, split_table
+from voi_core.multistage.upper.tightening import guiding_runs
 from voi_core.multistage.upper.translations import interleaved
 
 
@@ -115,3 +118,13 @@ def test_a_shared_budget_of_actions_is_priced_and_not_dropped():
     rng = np.random.default_rng(0)
     runs = {name: (rng.random(500) < 0.9).astype(int) for name in diagram.network.sizes}
     assert 27.35 < diagram.offset + Relaxation(diagram, runs, 2**10, Hiding.NEAREST).value() < 28.6
+
+
+@needs_shared
+def test_actions_that_the_policy_never_takes_do_not_spoil_the_prices():
+    """The best policy is worth 29.04 or more."""
+    model = load(SHARED / "multistage" / "BN" / "ID_from_BN_14w42d6.uai")
+    always_first = {name: Rule(name, (), np.zeros((), int)) for name in model.decisions}
+    diagram = plain_of(model)
+    runs = guiding_runs(diagram, Policy(situate(model), always_first), 0)
+    assert 29.04 < diagram.offset + Relaxation(diagram, runs, 2**17, Hiding.NARROWEST).value() < 31

@@ -13,13 +13,12 @@ from voi_core.inference.situation import Evidence, Situation, situate
 from voi_core.model.diagram import Model
 from voi_core.multistage.lower import LowerBound, best_of, lower_bounds
 from voi_core.multistage.policy import Policy
-from voi_core.multistage.running import simulate
 from voi_core.multistage.stages import INSTANT, Diagram, schedule
 from voi_core.multistage.upper import onepass
 from voi_core.multistage.upper.plain import ceiling, plain
 from voi_core.multistage.upper.revealing import with_sufficient_information
 from voi_core.multistage.upper.search import Search, by_the_clock, until
-from voi_core.multistage.upper.tightening import offer_exact, tighten
+from voi_core.multistage.upper.tightening import guiding_runs, offer_exact, tighten
 from voi_core.multistage.upper.translations import TranslationTooLarge
 from voi_core.progress import Deadline
 
@@ -29,8 +28,7 @@ IBOUNDS = {"jgdid": 1, "gdd": 1, "mini-bucket": 10, "wmb": 10}
 
 _POLICY_SHARE = 0.35
 """The most of the time that goes to the lower end."""
-_GUIDING_RUNS = 1000
-_ROUNDING = 1e-10
+_ROUNDING = 1e-13
 """Ends that differ by less than this share of the payoffs' range have met."""
 
 
@@ -186,7 +184,7 @@ class _Bounding:
         diagram = self._plain if self._method == "auto" else with_sufficient_information(self._plain)
         seconds = max(self._search.deadline.left / 2, INSTANT)
         if not offer_exact(replace(diagram, risk=self._diagram.risk), self._search, seconds):
-            tighten(diagram, simulate(self.best.policy, _GUIDING_RUNS, self._seed).states, self._search)
+            tighten(diagram, guiding_runs(self._plain, self.best.policy, self._seed), self._search)
 
     def _split_buckets(self, asked: int | None) -> None:
         if self._method in ("jgdid", "gdd"):

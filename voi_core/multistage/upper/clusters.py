@@ -110,7 +110,7 @@ class Clusters:
             width += size
             for cluster, sign in ((a, 1.0), (b, -1.0)):
                 rows.append(self.starts[cluster] + np.arange(self.sizes[cluster]))
-                columns.append(self._over(cluster, Factor(separator, cells)))
+                columns.append(self._over(cluster, Factor(separator, cells.astype(float))).astype(int))
                 signs.append(np.full(self.sizes[cluster], sign))
         at = np.concatenate(rows), np.concatenate(columns)
         return sparse.csr_array((np.concatenate(signs), at), shape=(self.entries, width))

@@ -158,9 +158,9 @@ class Relaxation:
         size, ahead = self._diagram.size, self._all_revealed(earlier)
         whole = size(union(table.scope for table in tables)) <= self._sum_limit
         groups = [tables] if whole else self._groups(tables, self._sum_limit // 2, choices)
-        scopes = [tuple(name for name in union(t.scope for t in group) if name not in choices) for group in groups]
-        grown = sum(size(ahead.mentioned([scope])) for scope in scopes)
-        if grown <= 64 * self._sum_limit and sum(map(size, scopes)) <= _LARGEST_SUM:
+        scopes = [union(table.scope for table in group) for group in groups]
+        grown = sum(size(ahead.mentioned([tuple(set(scope).difference(choices))])) for scope in scopes)
+        if grown <= 64 * self._sum_limit and sum(map(size, scopes)) <= 2 * _LARGEST_SUM:
             return groups
         return self._groups(tables, int(self._sum_limit**0.6), choices)
 

@@ -4,7 +4,9 @@ Both put a price on each state of a variable. Any prices are valid. Good ones ma
 really goes, so they are fitted to sampled runs of a good policy.
 """
 
-from collections.abc import Collection, Sequence
+import math
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +18,8 @@ from voi_core.progress import report
 _FIT_ENTRIES = 2**17
 """About how many table entries the prices of one maximum are fitted to."""
 _LEAST_ROWS = 32
+"""Sampled rows that a group gets even past its share of those entries, up to this many times its share."""
+_MOST_CHOICES = 2**10
 _SMOOTHINGS = (0.3, 0.03)
 """How far the maximum is softened while fitting, as shares of the usual lead of the best action."""
 
@@ -49,12 +53,25 @@ def split_maximum(groups: Sequence[Factor], choices: Collection[str], runs: Stat
     """max Σ q ≤ Σ max (q + δ) over the choices, where each choice's prices δ sum to 0 over the groups that hold it."""
     shared = [name for name in choices if sum(name in group.scope for group in groups) > 1]
     groups = [remove(group, set(choices) - set(shared), 0) for group in groups]
+    groups = [part for group in groups for part in _with_few_choices(group, shared, runs)]
     linked = [group for group in groups if any(name in shared for name in group.scope)]
     priced = zip(linked, _maximum_prices(linked, shared, runs), strict=True) if linked else ()
     return [
         *(group for group in groups if not any(name in shared for name in group.scope)),
         *(remove(total([total(prices), group]), shared, 0) for group, prices in priced),
     ]
+
+
+def _with_few_choices(group: Factor, shared: Sequence[str], runs: States) -> Iterator[Factor]:
+    """The group, with choices split off while it has too many joint ones to price."""
+    while True:
+        own = {name: size for name, size in zip(group.scope, group.table.shape, strict=True) if name in shared}
+        if len(own) < 2 or math.prod(own.values()) <= _MOST_CHOICES:
+            yield group
+            return
+        report(0, "Pricing shared decisions")
+        group, prices = split_table(group, min(own, key=partial(split_loss, group, runs=runs)), runs)
+        yield prices
 
 
 def _maximum_prices(groups: Sequence[Factor], shared: Sequence[str], runs: States) -> list[list[Factor]]:
@@ -120,7 +137,8 @@ def _sampled_rows(group: Factor, own: Sequence[str], runs: States, entries: int)
         return table[None], np.ones(1)
     shape = table.shape[: len(rest)]
     visited = np.ravel_multi_index([runs[name] for name in rest], shape)
-    most = max(entries // table[(0,) * len(rest)].size, _LEAST_ROWS)
+    affordable = entries / table[(0,) * len(rest)].size
+    most = math.ceil(max(affordable, _LEAST_ROWS * min(affordable, 1), 1))
     first_visits = np.sort(np.unique(visited, return_index=True)[1])
     states, times = np.unique(visited[: first_visits[most] if most < len(first_visits) else None], return_counts=True)
     return table[np.unravel_index(states, shape)], times / times.sum()

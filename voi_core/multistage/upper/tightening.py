@@ -1,16 +1,37 @@
 """The tightest upper bound that the time allows: relaxed elimination with ever larger tables."""
 
+from dataclasses import replace
+
+import numpy as np
+
 from voi_core.inference.sampling import States
+from voi_core.multistage.policy import Policy
+from voi_core.multistage.running import Simulator, simulate
 from voi_core.multistage.stages import Diagram, schedule
+from voi_core.multistage.updating import at_random
 from voi_core.multistage.upper.relaxing import Relaxation
 from voi_core.multistage.upper.revealing import Hiding
 from voi_core.multistage.upper.search import Search
 
 LIMITS = (2**10, 2**14, 2**17, 2**20, 2**23, 2**25, 2**26)
 """The largest step of each round."""
+_RUNS = 1000
+_EXPLORE_EVERY = 5
 _ALWAYS_TRIED = 2**23
 _STALLED = 0.02
 """Two rounds that close less than this share of the gap end the search."""
+
+
+def guiding_runs(diagram: Diagram, policy: Policy, seed: int) -> States:
+    """Runs to fit prices to. Most follow the policy, but some act at random.
+
+    An action that no run takes would get a price so high that the relaxed decision then takes it for the price alone.
+    """
+    rng, network = np.random.default_rng(seed), at_random(diagram.network, dict.fromkeys(diagram.sees, ()))
+    followed = simulate(policy, _RUNS, rng).states
+    explored = Simulator(replace(diagram, network=network, sees={})).states({}, _RUNS, rng)
+    exploring = np.arange(_RUNS) % _EXPLORE_EVERY == 0
+    return {name: np.where(exploring, states, followed[name]) for name, states in explored.items()}
 
 
 def tighten(diagram: Diagram, runs: States, search: Search) -> None:
