@@ -89,6 +89,11 @@ def test_a_huge_risk_tolerance_gives_the_neutral_tornado():
     assert vars(averse.bars[0].value) == pytest.approx(vars(neutral.bars[0].value), abs=1e-6)
 
 
+def test_a_whole_number_tolerance_varies_like_any_other():
+    whole, real = (buying_prices(replace(party(), risk_tolerance=own), ["Detector"], 0.5, 9) for own in (5, 5.0))
+    assert whole.curve.value == pytest.approx(real.curve.value)
+
+
 def averse(seed):
     """A small diagram whose values the risk tolerance changes markedly."""
     rng = np.random.default_rng(seed)

@@ -205,7 +205,7 @@ def _all(model: Model, nodes: Iterable[Node], spread: float, kinds: Collection[s
                 yield _cost(Cost, f"cost({node.name})", node.name, node.cost or 0.0, spread)
     if "cost" in kinds:
         yield from (_cost(SharedCost, f"shared cost({s.name})", s.name, s.cost, spread) for s in model.shared_costs)
-    if "risk" in kinds and (base := model.risk_tolerance):
+    if "risk" in kinds and (base := float(model.risk_tolerance or 0)):
         low, limits = base * max(1 - spread, 0.01), (1 / LARGEST_NUMBER, LARGEST_NUMBER)
         yield RiskTolerance(RISK_TOLERANCE, "risk", base, low, base * (1 + spread), limits, "nothing else changes")
 

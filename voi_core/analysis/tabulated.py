@@ -200,7 +200,8 @@ def evaluate(question: Question, found: Sequence[Cover], cases: Cases, noise: fl
         value = (weighing.amount(table.totals(weighing, reads), chance) - base).T
         values.append(np.where(value <= noise, 0.0, value))
     sound = cases.possible & weighing.precise & (chance > _RAREST) & np.isfinite(base)
-    return Listed(values, base + weighing.offset, _actions(question, found[0].table, scores), sound)
+    meu = base + weighing.offset
+    return Listed(values, np.where(np.abs(meu) <= noise, 0.0, meu), _actions(question, found[0].table, scores), sound)
 
 
 def _actions(question: Question, table: Table, scores: Array) -> list[str]:
