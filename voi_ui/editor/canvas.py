@@ -84,15 +84,15 @@ def _mount(
         }
         for node in model.nodes
     ]
-    library, canvas = _components(st.runtime.get_instance() if st.runtime.exists() else None)
+    library, canvas = (st.components.v2.component(name, **parts) for name, parts in _sources().items())
     with st.container(gap=None):
         canvas(key=key, data={"nodes": nodes, "longest": layout.LONGEST_LABEL, **data}, on_events_change=receive)
         library(key=f"{key}.library")
 
 
 @cache
-def _components(runtime: object) -> tuple[Any, Any]:
-    """Registered once for each runtime. vis-network is a component apart: it never changes, so it is sent once."""
+def _sources() -> dict[str, dict[str, Any]]:
+    """vis-network is a component apart: it never changes, so it is sent once."""
     spec = find_spec("pyvis")
     assert spec and spec.origin
     vis = (Path(spec.origin).parent / "lib" / "vis-9.1.2" / "vis-network.min.js").read_text("utf-8")
@@ -103,5 +103,4 @@ def _components(runtime: object) -> tuple[Any, Any]:
     loader = (
         f"if (!window.vis) {{\n{vis}\n}}\nwindow.dispatchEvent(new Event('vis-ready'));\nexport default () => {{}};"
     )
-    register = st.components.v2.component
-    return register("vis_network", js=loader), register("diagram", html=html, css=css, js=painting + script)
+    return {"vis_network": {"js": loader}, "diagram": {"html": html, "css": css, "js": painting + script}}

@@ -8,10 +8,11 @@ from voi_core.value.question import Question
 from voi_core.value.result import Options, Value
 from voi_core.value.valuing import value_of
 from voi_ui import jobs, state, widgets
+from voi_ui.editor import changes
 from voi_ui.figures.overview import sensor_bars
 from voi_ui.glossary import TERMS
 from voi_ui.overview import overview
-from voi_ui.text import amount, counted, md, names, number, plot, with_unit
+from voi_ui.text import amount, md, names, number, plot, with_unit
 
 BARS = 6
 QUICKLY = Options(time_limit=2)
@@ -33,8 +34,13 @@ def results() -> None:
     if found is None:
         return
     if found.alone:
-        bars(found.alone, model.unit)
-    shown = f"The best {BARS} of {len(found.alone):,} sensors, each alone. " if len(found.alone) > BARS else ""
+        picked = (changes.selected(),)
+        bars(sorted(found.alone, key=lambda value: (value.sensors != picked, -value.net))[:BARS], model.unit)
+    shown = (
+        f"{BARS} of {len(found.alone):,} sensors, each alone: the best, and any being edited. "
+        if len(found.alone) > BARS
+        else ""
+    )
     st.caption(md(f"{shown}{found.baseline(model.unit)}"))
     if not model.sensors:
         st.info("There are no sensors yet. Tick some under Sensors and costs.")
@@ -47,7 +53,7 @@ def results() -> None:
 
 def bars(values: Sequence[Value], unit: str) -> None:
     """Each sensor's value beside its cost, for a narrow column."""
-    figure = sensor_bars(values, unit, BARS)
+    figure = sensor_bars(values, unit)
     figure.layout.xaxis.title.text = plot(with_unit("Value and cost", unit))
     widgets.chart(figure, "each sensor")
 
@@ -59,9 +65,11 @@ def _headline(question: Question, value: Value) -> None:
             change = _change(question, value)
             delta = f"{'+' * (change > 0)}{number(change, 3)}" if change else None
             st.metric("VOI", md(amount(value.value, unit)), delta, help=TERMS["VOI"], height=100)
-        st.metric("EVPI", md(amount(value.evpi, unit)), help=TERMS["EVPI"])
+        bounded = question.problem is None and value.guarantee != "exact"
+        st.metric("EVPI, at most" if bounded else "EVPI", md(amount(value.evpi, unit)), help=TERMS["EVPI"])
     if value.sensors:
-        which = names(value.sensors) if len(value.sensors) < 4 else f"the {counted(len(value.sensors), 'sensor')}"
+        many = len(value.sensors)
+        which = names(value.sensors) if many < 4 else f"{many:,} of the {len(question.on_offer):,} sensors"
         sure = "" if value.guarantee == "exact" else f", between {number(value.lower)} and {number(value.upper)}"
         sure = ", an estimate" if value.guarantee == "none" else sure
         st.caption(md(f"VOI of {which}{sure}, at a cost of {amount(value.cost, unit)}. Choose others on Compare."))
