@@ -25,7 +25,7 @@ from voi_core.progress import report
 Table = TypeVar("Table")
 
 MAX_ENTRIES = 2**27
-"""Entries in the largest step of an exact solution, which then takes about 3 GB. A risk attitude allows a quarter."""
+"""Entries in the largest step of an exact solution, which then takes 2 to 3 GB. A risk attitude allows a quarter."""
 MAX_WORK = 2**34
 """Work in all the steps together, counted in entries: a minute or two."""
 ENTRIES_A_SECOND = 2e8
