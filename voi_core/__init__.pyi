@@ -35,6 +35,8 @@ from .multistage.bounds import bound as bound
 from .multistage.marginals import marginals as marginals
 from .multistage.paid_tests import as_sensor as as_sensor
 from .multistage.paid_tests import paid_tests as paid_tests
+from .multistage.racing import compare_bounds as compare_bounds
+from .multistage.racing import decompose as decompose
 from .multistage.reading import read_policy as read_policy
 from .multistage.running import simulate as simulate
 from .multistage.solving import solve as solve

@@ -19,6 +19,7 @@ from voi_core.multistage.policy import Policy
 from voi_core.multistage.solving import Solution, optimum, solve_situation
 from voi_core.multistage.stages import INSTANT, TIE, Diagram, requisite_observations
 from voi_core.progress import Deadline, stage
+from voi_core.value.exact import ALWAYS_ALLOWED
 from voi_core.value.question import Question, ask
 from voi_core.value.result import Estimate, Guarantee, Options
 
@@ -76,14 +77,13 @@ def policy_for(question: Question, sensors: Iterable[str], time_limit: float = 1
     return lower_bound(informed(question, question.check(sensors)), Deadline(time_limit)).policy
 
 
-def staged(
-    question: Question, sensors: Sequence[str], method: str, options: Options, most: float = math.inf
-) -> Estimate:
+def staged(question: Question, sensors: Sequence[str], method: str, options: Options) -> Estimate:
     """The value of sensors that can be read and are not known anyway.
 
-    The method `exact` refuses a solution that is too wide, or forecast to take more than `most` seconds.
+    The method `exact` refuses a solution that is too wide, or forecast to take longer than the time limit.
     """
     clock, own, simulated = Deadline(options.time_limit), options.planned or math.inf, method != "certified"
+    most = max(options.time_limit, ALWAYS_ALLOWED)
     bounded = partial(_meu, question, simulated=simulated, seed=options.seed)
     with stage(0, 0.3):
         base = _solved(question, (), most) if method == "exact" else bounded((), 0.3 * clock.left, clock.left)
@@ -115,11 +115,6 @@ def staged(
     )
     guarantee: Guarantee = "statistical" if "statistical" in guarantees else "certified"
     return Estimate(min(max(value, lower), upper), lower, upper, guarantee, "bounds", evpi, reason)
-
-
-def staged_evpi(question: Question, options: Options | None = None) -> float:
-    """The value of seeing all that can be read or, where that cannot be solved exactly, an upper bound on it."""
-    return staged(question, (), "auto", options or Options()).evpi
 
 
 def _readable(question: Question) -> tuple[str, ...]:
