@@ -1,8 +1,9 @@
 """Choose: the best set of sensors within a budget, the frontier, and the reasons."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -91,10 +92,10 @@ def show_frontier(best: Selection) -> None:
     widgets.chart(figure, "frontier", on_select=clicked, selection_mode="points")
     with st.expander("The frontier as a table", icon=":material/table:"):
         points = [point if total else replace(point, cost=0.0, net=point.value) for point in found.points]
-        set_table([("Frontier", point) for point in points], "frontier")
+        set_table([("Frontier", point) for point in points], "frontier", best)
 
 
-def set_table(sets: Sequence[tuple[str, Value]], name: str) -> None:
+def set_table(sets: Sequence[tuple[str, Value]], name: str, best: Selection) -> None:
     def clicked() -> None:
         for row, _ in st.session_state[f"table {name}"].selection.cells:
             look_at(sets[row][1].sensors)
@@ -105,6 +106,7 @@ def set_table(sets: Sequence[tuple[str, Value]], name: str) -> None:
     }
     order = ["set", "net", "value", "cost", "size", "sensors", "guarantee"]
     frame = pd.DataFrame(advice.set_rows(sets), columns=order)
+    frame.insert(5, "against the recommended", [advice.difference(value.sensors, best.sensors) for _, value in sets])
     widgets.table(frame, name, on_select=clicked, selection_mode="single-cell", column_config=amounts)
 
 
@@ -114,7 +116,7 @@ def show_rivals(best: Selection) -> None:
         label = strategy.title()
         if rival := jobs.run(f"{label} choice", select, model, strategy=strategy, **goal, **limits, **options):
             sets.append((label, rival))
-    set_table(sets, "sets")
+    set_table(sets, "sets", best)
     st.caption(
         "Greedy adds the sensor that helps most while one does. Myopic takes each sensor that pays alone. Heckerman "
         "ranks the sensors singly and takes the start of that ranking that looks best by the central limit theorem. "
@@ -182,9 +184,9 @@ def show_answer(best: Selection) -> None:
 
 
 def show_focus(sensors: tuple[str, ...], best: Selection) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
         which = "Recommended" if sensors == best.sensors else "Clicked"
-        st.markdown(f"**{which} set:** {md(names(sensors))}", width="stretch")
+        st.container().markdown(f"**{which} set:** {md(names(sensors))}")
         for page in ("compare", "boundaries"):
             if st.button(f"Open in {page.title()}", size="small"):
                 look_at(sensors)
@@ -192,7 +194,7 @@ def show_focus(sensors: tuple[str, ...], best: Selection) -> None:
 
 
 goal, limits, seconds = controls()
-options = moment | {"time_limit": seconds}
+options: dict[str, Any] = moment | {"time_limit": seconds}
 plan_limits = {name: limit for name, limit in limits.items() if name != "required"}
 request = repr((model.fingerprint, goal, limits, moment))
 if best := jobs.run("Choosing", select, model, **goal, **limits, **options):
@@ -201,10 +203,10 @@ if best := jobs.run("Choosing", select, model, **goal, **limits, **options):
         show_frontier(best)
     focus = in_focus(best)
     show_focus(focus, best)
-    views = {
-        "Why": lambda: show_reasons(focus),
-        "Other sets": lambda: show_rivals(best),
-        "Pairs": lambda: show_pairs(focus),
+    views: dict[str, Callable[[], None]] = {
+        "Why": partial(show_reasons, focus),
+        "Other sets": partial(show_rivals, best),
+        "Pairs": partial(show_pairs, focus),
         "Adaptive plan": show_adaptive,
     }
     for tab, show in zip(st.tabs(list(views), key="choose view", on_change="rerun"), views.values(), strict=True):

@@ -1,5 +1,7 @@
 """Consult: enter readings as they come, and see what to read next or when to stop."""
 
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
@@ -109,7 +111,12 @@ budget = entry.number_input(
     key=state.key("consult budget"),
     persist_state="session",
 )
-asked = {"evidence": workspace.evidence, "budget": budget, "before": workspace.before, "time_limit": SECONDS}
+asked: dict[str, Any] = {
+    "evidence": workspace.evidence,
+    "budget": budget,
+    "before": workspace.before,
+    "time_limit": SECONDS,
+}
 advice = None
 with summary, widgets.guard():
     if advice := jobs.run("Planning", consult, model, **asked):

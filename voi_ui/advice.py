@@ -1,6 +1,6 @@
 """Chosen sets and plans, put into words and tables. Nothing here needs Streamlit."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from voi_core.model.diagram import Model
@@ -49,12 +49,12 @@ def proof(chosen: Selection, model: Model) -> str:
 
 def interval(value: Value, unit: str) -> str:
     """The guarantee of a value that is not exact."""
-    span = f"between {amount(value.lower, unit)} and {amount(value.upper, unit)}"
+    margin = amount(max(value.upper - value.value, value.value - value.lower), unit, 2)
     return {
         "exact": "",
-        "certified": f"Its value is certified to lie {span}.",
-        "statistical": f"Its value lies {span}, with 95% confidence.",
-        "none": "Its value carries no guarantee.",
+        "certified": f"The set's value is certified to within {margin}.",
+        "statistical": f"The set's value is right to within {margin}, with 95% confidence.",
+        "none": "The set's value carries no guarantee.",
     }[value.guarantee]
 
 
@@ -64,6 +64,12 @@ def set_rows(sets: Iterable[tuple[str, Value]]) -> list[dict[str, Any]]:
         | {field: getattr(value, field) for field in ("value", "cost", "net", "guarantee")}
         for label, value in sets
     ]
+
+
+def difference(sensors: Sequence[str], chosen: Sequence[str]) -> str:
+    """How a set differs from the chosen one."""
+    changes = {"with": [s for s in sensors if s not in chosen], "without": [s for s in chosen if s not in sensors]}
+    return "; ".join(f"{word} {names(some, 4)}" for word, some in changes.items() if some) or "the same"
 
 
 def instruction(step: Step) -> str:

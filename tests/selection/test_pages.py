@@ -21,7 +21,7 @@ def said(app):
         ("gearbox-fault", "Other sets", "Every set is shown at its true value"),
         ("gearbox-fault", "Pairs", "Above 0 they help each other"),
         ("oil-wildcatter", "Pairs", "Pairs need at least two sensors"),
-        ("test-then-drill", "Adaptive plan", "Start with Core sample"),
+        ("test-then-drill", "Adaptive plan", "let each reading decide the next"),
         ("pig-farm", "Adaptive plan", "needs perfect memory"),
     ],
 )
@@ -34,4 +34,4 @@ def test_each_view_of_choose(sample, view, expected):
 def test_the_cheapest_set_that_is_enough():
     app = visit("choose", "myopic-trap")
     app.main.selectbox[0].set_value("cheapest").run()
-    assert "Buy Examination, Temperature, WhiteCells and Protein" in said(app)
+    assert "**Recommended set:** WhiteCells and Protein -" in said(app)

@@ -12,7 +12,7 @@ from voi_core.inference.situation import Evidence
 from voi_core.model.diagram import Model
 from voi_core.model.parts import Array
 from voi_core.progress import Deadline
-from voi_core.selection.appraisal import Appraiser
+from voi_core.selection.appraisal import QUICK_READINGS, Appraiser
 from voi_core.selection.goals import EQUAL
 from voi_core.selection.market import open_market
 from voi_core.value.actions import action_probabilities
@@ -23,7 +23,6 @@ from voi_core.value.result import Options, Value
 from voi_core.value.valuing import value_of
 
 MOST_PAIRED = 1000
-_QUICK_READINGS = 2**20
 _MOST_SAMPLED = 256
 _NOTABLE = 0.05
 """Sensors help or repeat each other if their joint value is this far from the sum of their single values."""
@@ -182,7 +181,7 @@ def _contributions(appraiser: Appraiser, whole: Value) -> tuple[tuple[Contributi
     market, question = appraiser.market, appraiser.market.question
     everyone = range(len(market.sensors))
     alone, added = dict(zip(market.sensors, _singles(appraiser).tolist(), strict=True)), {}
-    counted = appraiser.reader is None or (whole.guarantee == "exact" and math.prod(market.sizes) <= _QUICK_READINGS)
+    counted = appraiser.reader is None or (whole.guarantee == "exact" and math.prod(market.sizes) <= QUICK_READINGS)
     for sensor, name in reversed(list(enumerate(market.sensors))):
         rest = tuple(other for other in everyone if other != sensor)
         if appraiser.out_of_time(0.7):
@@ -240,7 +239,7 @@ def _on_the_sensors(value: Value, contributions: Sequence[Contribution]) -> list
             high, low = _percent(most.added / value.evpi), _percent(least.added / value.evpi)
             sentences.append(f"{most.sensor} adds most to the rest ({high} of EVPI), and {least.sensor} least ({low}).")
     reasons = [part.reason for part in sorted(contributions, key=lambda part: part.added) if part.reason]
-    return sentences + list(dict.fromkeys(reasons))[:3]
+    return sentences + list(dict.fromkeys(reasons))[:2]
 
 
 def _percent(share: float) -> str:

@@ -54,7 +54,8 @@ def find_switches(problem: Problem, sensors: Sequence[str]) -> tuple[tuple[Switc
 
 def _rules(outcome: np.ndarray, chance: Array) -> list[tuple[dict[int, int], int, float]]:
     """Split the table, the part likeliest to hold a change first, until parts agree on the new action."""
-    tickets, rules = count(), []
+    tickets = count()
+    rules: list[tuple[dict[int, int], int, float]] = []
     heap: list[tuple[float, int, dict[int, int]]] = [(0.0, next(tickets), {})]
     while heap and len(rules) < _MOST_RULES:
         at = heapq.heappop(heap)[2]

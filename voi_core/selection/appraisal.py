@@ -22,6 +22,9 @@ from voi_core.value.sampling import Draws, draw
 from voi_core.value.subsets import SubsetPlan
 from voi_core.value.valuing import as_value, value_of
 
+QUICK_READINGS = 2**22
+"""A set with no more joint readings than this is valued exactly in a moment."""
+
 _STEP_WORK = 2**24
 """Multiplications for the quick values of one set's additions."""
 _MERGED_POINTS = {2: 640, 3: 4800}
@@ -135,15 +138,13 @@ class Appraiser:
             gains = sweep.gains()[-(2 ** len(market.sensors)) :]
         if gains is None:
             return False
-        masks = np.unpackbits(
-            np.arange(len(gains), dtype="<u4")[:, None].view(np.uint8), 1, len(market.sensors), "little"
-        )
+        masks = market.every_mask()
         values, costs, sizes = problem.values(gains), market.cost(masks), masks.sum(1)
         kept = market.affords(costs) & (sizes <= market.room)
         kept[kept] = standings.sift(values[kept], costs[kept])
         for size in range(1, len(market.sensors) + 1):
             alike = kept & (sizes == size)
-            self.offer(standings, masks[alike].view(bool), values[alike], costs[alike], True, math.inf)
+            self.offer(standings, masks[alike], values[alike], costs[alike], True, math.inf)
         return True
 
     def listing_seconds(self) -> float:
@@ -207,10 +208,8 @@ class Appraiser:
 
     @cached_property
     def _grid(self) -> BeliefGrid | None:
-        if isinstance(self.reader, Independent) and (
-            points := _MERGED_POINTS.get(np.count_nonzero(self.reader.stakes))
-        ):
-            return BeliefGrid(self.reader.stakes, points)
+        if isinstance(self.reader, Independent) and self.reader.states_at_stake in _MERGED_POINTS:
+            return BeliefGrid(self.reader.stakes, _MERGED_POINTS[self.reader.states_at_stake])
         return None
 
     @cached_property

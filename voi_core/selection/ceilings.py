@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from voi_core.model.parts import Array
-from voi_core.selection.appraisal import Appraiser
+from voi_core.selection.appraisal import QUICK_READINGS, Appraiser
 from voi_core.selection.goals import Standings
 from voi_core.selection.grid import BeliefGrid, Indices
 from voi_core.selection.information import information_limits, most_gain
@@ -31,7 +31,6 @@ _FINE_GRID_SHARE, _TIME_SHARE = 0.15, 0.8
 _FINEST = {2: 1000, 3: 2500}
 """Points beyond which a grid gains next to nothing, by the number of states at stake."""
 _QUICK_SEARCH = 1.0
-_WHOLE_SET = 2**22
 
 
 @dataclass(frozen=True)
@@ -81,7 +80,7 @@ def fine_ceilings(appraiser: Appraiser, order: Indices, most_cost: float) -> Cei
     market, reader = appraiser.market, appraiser.reader
     if reader is None or not BeliefGrid.suits(reader.stakes):
         return _plain_ceilings(appraiser, order, most_cost, _MOST_LEVELS)
-    states = int(np.count_nonzero(reader.stakes))
+    states = reader.states_at_stake
     ceilings = _plain_ceilings(appraiser, order, most_cost, _MOST_LEVELS if states == 2 else _FINE_GRID_LEVELS)
     weights = {market.sensors[sensor]: int(weight) for sensor, weight in zip(order, ceilings.weights, strict=True)}
     menus = []
@@ -105,7 +104,7 @@ def _plain_ceilings(appraiser: Appraiser, order: Indices, most_cost: float, fine
         nats = information_limits(reader)
         most_nats = np.maximum(-_least_sums(-nats[order], weights, levels)[0], 0) + nats[list(reader.fixed)].sum()
         values = reader.problem.values(most_gain(reader.problem, most_nats))
-        if math.prod(reader.sizes.tolist()) <= _WHOLE_SET:
+        if math.prod(reader.sizes.tolist()) <= QUICK_READINGS:
             whole = appraiser.value(order.tolist())
             values = np.minimum(values, whole.upper if whole.guarantee in ("exact", "certified") else np.inf)
     least_cost, fewest = (_least_sums(each, weights, levels) for each in (market.own_costs[order], np.ones(len(order))))

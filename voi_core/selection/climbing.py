@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voi_core.model.parts import Array
-from voi_core.selection.appraisal import Additions, Appraiser
+from voi_core.selection.appraisal import QUICK_READINGS, Additions, Appraiser
 from voi_core.selection.goals import EQUAL, Goal, Standings
 from voi_core.selection.grid import Indices
 from voi_core.selection.information import information
@@ -19,7 +19,7 @@ _SMALL = 12
 and draws on a pool of likely sensors."""
 _POOL, _POOL_LASTS = 24, 8
 """The pool holds so many by gain and so many by gain for cost, until the set has changed by so many sensors."""
-_CHECKED, _CHECKED_READINGS = 6, 2**22
+_CHECKED = 6
 _NOISE = 1e-6
 """An estimated gain below this share of EVPI is no reason to move."""
 
@@ -187,7 +187,7 @@ class Climber:
 
     def _checked(self, members: Members, view: _View) -> _View:
         """The view with exact scores, of the likeliest additions only, where those are quick to count."""
-        if view.additions.exact or math.prod(self._market.sizes[sensor] for sensor in members) > _CHECKED_READINGS:
+        if view.additions.exact or math.prod(self._market.sizes[sensor] for sensor in members) > QUICK_READINGS:
             return view
         likeliest = [
             sensor for sensor in np.argsort(-view.scores)[:_CHECKED].tolist() if view.scores[sensor] > -math.inf

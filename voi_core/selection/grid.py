@@ -18,6 +18,11 @@ _POINTS = {1: 1, 2: 320, 3: 1200, 4: 2048, 5: 3125, 6: 6144}
 """The usual size of a grid, by the number of states at stake."""
 
 
+def add_up(table: Array, bins: Indices, many: int = 0) -> Array:
+    """The sums of a table's columns by their bin."""
+    return np.array([np.bincount(bins, row, many) for row in table], float)
+
+
 class BeliefGrid:
     """Points on the faces of a cube: a case is scaled by the stakes, then divided by its largest entry.
 
@@ -69,7 +74,7 @@ class BeliefGrid:
         offset = np.repeat(np.arange(sets) * self.size, each)
         points, weights = zip(*self.corners(cases.reshape(self._height, -1)), strict=True)
         where = (np.array(points) + offset).ravel()
-        return np.bincount(where, np.concatenate(weights), sets * self.size).reshape(sets, self.size)
+        return np.asarray(np.bincount(where, np.concatenate(weights), sets * self.size), float).reshape(sets, -1)
 
     def nearest(self, cases: Array) -> Indices:
         top, _, ratios = self._project(cases)
@@ -78,7 +83,7 @@ class BeliefGrid:
     def merge(self, cases: Array) -> Array:
         """The sums of the cases that are nearest to each point."""
         cells = self.nearest(cases)
-        return np.array([np.bincount(cells, row) for row in cases])[:, np.bincount(cells) > 0]
+        return add_up(cases, cells)[:, np.bincount(cells) > 0]
 
     def _project(self, cases: Array) -> tuple[Indices, Array, Array]:
         """Each case's face, its largest scaled entry, and the other entries as shares of that."""

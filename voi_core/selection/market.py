@@ -79,6 +79,11 @@ class Market:
         mask[list(members)] = True
         return mask
 
+    def every_mask(self) -> Masks:
+        """All sets, numbered by their bits with the first sensor lowest."""
+        numbers = np.arange(2 ** len(self.sensors), dtype="<u4")[:, None]
+        return np.unpackbits(numbers.view(np.uint8), 1, len(self.sensors), "little").view(bool)
+
     def names(self, members: Iterable[int]) -> tuple[str, ...]:
         """The whole set, required sensors included, in file order."""
         return tuple(sorted([*self.required, *(self.sensors[i] for i in members)], key=self._rank.__getitem__))

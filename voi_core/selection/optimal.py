@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voi_core.selection.appraisal import Appraiser
+from voi_core.selection.appraisal import QUICK_READINGS, Appraiser
 from voi_core.selection.ceilings import fine_ceilings, search_ceilings
 from voi_core.selection.climbing import Climber
 from voi_core.selection.goals import Goal, Podium
@@ -36,9 +36,10 @@ def optimal(appraiser: Appraiser, goal: Goal, places: int) -> Verdict:
     appraiser.enter(podium, ())
     if not (appraiser.market.sensors and goal.evpi):
         return _undisputed(goal, appraiser.value(()))
-    if _all_is_best(appraiser, goal):
+    all_is_best = _all_is_best(appraiser.market, goal)
+    swept = appraiser.offer_every_set(podium, every_cost=all_is_best)
+    if all_is_best and not swept and math.prod(appraiser.market.sizes) > QUICK_READINGS:
         return _undisputed(goal, appraiser.refined(_without_idle(appraiser, goal)))
-    swept = appraiser.offer_every_set(podium)
     unseen, ceiling = (-math.inf, math.inf) if swept else _search(appraiser, podium)
     podium.entered[podium.best] = appraiser.refined(podium.best)
     return _judge(podium, unseen, ceiling)
@@ -53,12 +54,10 @@ def _undisputed(goal: Goal, value: Value) -> Verdict:
     return Verdict([value], True, float(goal.score(value.upper, value.cost)))
 
 
-def _all_is_best(appraiser: Appraiser, goal: Goal) -> bool:
-    """More sensors are never worth less, so a large market that can be had whole at no loss needs no search."""
-    market = appraiser.market
+def _all_is_best(market: Market, goal: Goal) -> bool:
+    """More sensors are never worth less, so nothing beats a market that can be had whole at no loss."""
     free = goal.objective == "net" and goal.dearest == market.base_cost
-    within = len(market.sensors) <= market.room and goal.dearest <= market.budget
-    return within and (free or goal.objective == "gross") and math.prod(size + 1 for size in market.sizes) > _VAST
+    return len(market.sensors) <= market.room and goal.dearest <= market.budget and (free or goal.objective == "gross")
 
 
 def _without_idle(appraiser: Appraiser, goal: Goal) -> Members:

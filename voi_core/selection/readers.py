@@ -46,6 +46,7 @@ class Reader(ABC):
         self.firsts = self.sizes.cumsum() - self.sizes
         self.rivals = contenders(problem.weights)
         self.stakes = np.abs(self.rivals).max(1)
+        self.states_at_stake = int(np.count_nonzero(self.stakes))
 
     @abstractmethod
     def blank(self) -> Cases:
@@ -223,8 +224,8 @@ class Network(Reader):
 
     def _up(self, cases: Cases) -> list[Factor]:
         factors = []
-        for name, size, states, read in zip(self.sensors, self.sizes, cases, cases.any(1), strict=True):
-            if read:
+        for name, size, states in zip(self.sensors, self.sizes, cases, strict=True):
+            if states.any():
                 marks = (states == np.arange(1, size + 1)[:, None]) | (states == 0)
                 factors.append(Factor((name, BATCH), marks.astype(float)))
             else:

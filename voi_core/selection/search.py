@@ -12,7 +12,7 @@ import numpy as np
 
 from voi_core.errors import TooLargeError
 from voi_core.model.parts import Array
-from voi_core.selection.appraisal import Appraiser
+from voi_core.selection.appraisal import QUICK_READINGS, Appraiser
 from voi_core.selection.ceilings import Ceilings
 from voi_core.selection.goals import Standings
 from voi_core.selection.grid import Indices
@@ -23,7 +23,6 @@ _BATCH_WORK = 2**25
 _BATCH_ENTRIES = 2**19
 _SET_WORK = 2**27
 """A set whose listed readings would take more multiplications than this is not listed."""
-_SUPERSET_READINGS = 2**22
 
 
 @dataclass
@@ -46,6 +45,11 @@ class _Branches:
     prospects: Array
     costs: Array
     size: int
+
+    def at(self, some: Indices | Masks) -> "_Branches":
+        return _Branches(
+            self.parents, self.rows[some], self.places[some], self.prospects[some], self.costs[some], self.size
+        )
 
 
 @dataclass
@@ -135,7 +139,7 @@ class Search:
         costs[~market.affords(costs) | (size + ceilings.fewest[places + 1] > market.room)] = np.inf
         costs[costs > self.standings.most_cost] = np.inf
         spent = (sets.masks[:, self._order] @ ceilings.weights)[rows] + ceilings.weights[places]
-        reach = np.isfinite(costs).any(0).nonzero()[0].max(initial=0) + 1
+        reach = np.flatnonzero(np.isfinite(costs).any(0)).max(initial=0) + 1
         costs, total = costs[:, :reach], spent[:, None] + np.arange(reach)
         costs[total >= len(ceilings.values)] = np.inf
         values = np.minimum(ceilings.values.take(total, mode="clip"), cap)
@@ -156,8 +160,7 @@ class Search:
             alike, step = hopeful[sizes == states], self._batch(branches.parents, int(states))
             batches += [alike[i : i + step] for i in range(0, len(alike), step)]
         for batch in sorted(batches, key=lambda batch: -branches.places[batch[0]]):
-            parts = (branches.rows, branches.places, branches.prospects, branches.costs)
-            self._open.append(_Branches(branches.parents, *(part[batch] for part in parts), branches.size))
+            self._open.append(branches.at(batch))
 
     def _batch(self, parents: _Sets, states: int) -> int:
         if parents.cases is None or self._reader is None:
@@ -171,8 +174,8 @@ class Search:
     def _superset_value(self, sets: _Sets) -> float:
         """More sensors are never worth less, so the set with all later sensors bounds those between."""
         cap = float(self.ceilings.values.max())
-        members = (*members_of(sets.masks.any(0)), *self._order[sets.last.min() + 1 :].tolist())
-        if math.prod(self._market.sizes[i] for i in set(members)) > _SUPERSET_READINGS:
+        members = (*members_of(sets.masks.max(0)), *self._order[sets.last.min() + 1 :].tolist())
+        if math.prod(self._market.sizes[i] for i in set(members)) > QUICK_READINGS:
             return cap
         try:
             superset = self.appraiser.value(set(members))

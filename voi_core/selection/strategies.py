@@ -33,7 +33,8 @@ def heckerman(appraiser: Appraiser, goal: Goal) -> Members:
     After Heckerman, Horvitz and Middleton (1993). The empty start and the first sensor are valued exactly.
     """
     market = appraiser.market
-    best, top = (), -np.inf
+    best: Members = ()
+    top = -np.inf
     for members in market.prefixes(_rank_singles(appraiser, goal)[0]):
         if len(members) < 2:
             value = appraiser.value(members)

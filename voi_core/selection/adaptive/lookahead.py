@@ -96,7 +96,7 @@ class Lookahead:
             payoffs = self._onward(cases[:, chosen], masks[chosen], depth, width, until)
         except TimeoutError:
             return sensor, False
-        sensor[chosen] = best_sensors(self.market, payoffs, masks[chosen], Stops(*(part[chosen] for part in stops)))
+        sensor[chosen] = best_sensors(self.market, payoffs, masks[chosen], stops.at(chosen))
         if hopeful and len(unpaid := chosen[sensor[chosen] < 0]):
             allowed = np.isfinite(self.market.cost_with_each(masks[unpaid]))
             sensor[unpaid] = self.ranking[allowed[:, self.ranking].argmax(1)]

@@ -14,7 +14,7 @@ from voi_core.model.parts import Array
 from voi_core.selection.adaptive.steps import Course, Step
 from voi_core.selection.adaptive.trees import charged, toll
 from voi_core.selection.appraisal import Appraiser
-from voi_core.selection.grid import BeliefGrid, Indices
+from voi_core.selection.grid import BeliefGrid, Indices, add_up
 from voi_core.selection.market import Market
 from voi_core.selection.readers import Independent
 from voi_core.value.actions import best_actions
@@ -40,7 +40,7 @@ def sequential(appraiser: Appraiser, reader: Independent, order: Sequence[int], 
     problem, market = reader.problem, appraiser.market
     if not BeliefGrid.suits(reader.stakes):
         return None
-    grid, known = BeliefGrid(reader.stakes, min(32 ** int(np.count_nonzero(reader.stakes)), _POINTS)), len(reader.fixed)
+    grid, known = BeliefGrid(reader.stakes, min(32**reader.states_at_stake, _POINTS)), len(reader.fixed)
     sensors, cases = [*reader.fixed, *order], reader.blank()
     stages: list[_Stage] = []
     while True:
@@ -53,10 +53,7 @@ def sequential(appraiser: Appraiser, reader: Independent, order: Sequence[int], 
             break
         cases = reader.every_case([sensors[depth]], cases)
         leads_to = np.unique(grid.nearest(cases), return_inverse=True)[1]
-        stages[-1].leads_to, cases = (
-            leads_to.reshape(-1, nodes),
-            np.array([np.bincount(leads_to, row) for row in cases]),
-        )
+        stages[-1].leads_to, cases = leads_to.reshape(-1, nodes), add_up(cases, leads_to)
     onward = np.zeros((3, *cases.shape))
     for depth, stage in reversed(list(enumerate(stages))):
         payoff = charged(problem, problem.weights[:, stage.action], toll(problem)[:, None], np.array(stage.cost))

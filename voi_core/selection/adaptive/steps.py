@@ -49,10 +49,11 @@ class Step:
         line: list[dict[str, Any]] = []
         for step in self.likeliest(most):
             del line[len(step.readings) - len(self.readings) :]
-            entry = {"probability": step.probability, "sensor": step.sensor, "action": step.action, "branches": {}}
+            entry: dict[str, Any] = {name: getattr(step, name) for name in ("probability", "sensor", "action")}
+            entry |= {"together": step.together, "branches": {}}
             if line:
                 line[-1]["branches"][step.readings[line[-1]["sensor"]]] = entry
-            line.append(entry | {"together": step.together} if step.together else entry)
+            line.append(entry)
         return line[0]
 
 

@@ -150,7 +150,7 @@ def _solved(market: Market, sensors: tuple[str, ...], sizes: list[int], costs: A
 def _costs(market: Market, sizes: Sequence[int]) -> Array:
     """What has been spent in each cell; infinite where that breaks a limit."""
     many = len(market.sensors)
-    masks = (np.arange(2**many)[:, None] >> np.arange(many)[::-1]) % 2 == 0
+    masks = ~market.every_mask()[:, ::-1]
     costs = market.cost(masks)
     costs[~market.affords(costs) | (masks.sum(1) > market.room)] = np.inf
     costs = costs.reshape(-1, 1).repeat(math.prod(size + 1 for size in sizes[many:]), 1)

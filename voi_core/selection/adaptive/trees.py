@@ -13,7 +13,7 @@ import numpy as np
 
 from voi_core.model.parts import Array
 from voi_core.selection.adaptive.steps import Course, Step
-from voi_core.selection.grid import Indices
+from voi_core.selection.grid import Indices, add_up
 from voi_core.selection.market import Market, Masks
 from voi_core.selection.readers import Cases
 from voi_core.value.problem import Problem
@@ -29,12 +29,18 @@ class Stops(NamedTuple):
     action: Indices
     slack: Array
 
+    def at(self, cases: Indices | Masks) -> "Stops":
+        return Stops(self.chance[cases], self.payoff[cases], self.action[cases], self.slack[cases])
+
 
 class Scene(Protocol):
     """Where a tree grows. `sensors` are the market's, followed by those that the decision sees anyway."""
 
-    market: Market
-    sensors: tuple[str, ...]
+    @property
+    def market(self) -> Market: ...
+
+    @property
+    def sensors(self) -> tuple[str, ...]: ...
 
     def blank(self) -> Cases: ...
 
@@ -97,7 +103,7 @@ def grow(scene: Scene, rule: Rule, prune: bool = True) -> Course:
         costs = market.cost(masks)
         stops = scene.stops(cases, costs)
         if not (possible := stops.chance > 0).all():
-            cases, stops = cases[:, possible], Stops(*(part[possible] for part in stops))
+            cases, stops = cases[:, possible], stops.at(possible)
             masks, costs, parent, state = masks[possible], costs[possible], parent[possible], state[possible]
         seen_anyway = len(layers) < len(known)
         sensor, whole = (np.full(len(masks), known[len(layers)]), True) if seen_anyway else rule(cases, masks, stops)
@@ -129,7 +135,7 @@ def _roll_back(layers: Sequence[_Layer], known: int, prune: bool) -> tuple[float
             layer.sensor[onward[0] <= payoff + slack] = -1
         totals = np.where(layer.sensor < 0, [payoff, chance * layer.costs, chance * (depth - known)], onward)
         above = len(layers[depth - 1].sensor) if depth else 1
-        onward = np.array([np.bincount(layer.parent, total, above) for total in totals])
+        onward = add_up(totals, layer.parent, above)
     return float(onward[0, 0]), float(onward[1, 0]), float(onward[2, 0])
 
 
