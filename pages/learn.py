@@ -25,7 +25,7 @@ name = st.segmented_control(
     numbered,
     default=first if first in LESSONS else "value",
     required=True,
-    format_func=numbered.get,
+    format_func=numbered.__getitem__,
     key="lesson",
     persist_state="session",
     label_visibility="collapsed",

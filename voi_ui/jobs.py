@@ -59,14 +59,14 @@ def run(
     function: Callable[..., Result],
     /,
     *args: Any,
-    live: Callable[[Any], object] | None = None,
-    button: str | None = None,
+    live: Any = None,
+    button: Any = None,
     **kwargs: Any,
 ) -> Result | None:
     """`function(*args, **kwargs)`, or None while it runs or once it is cancelled. Its errors are raised here.
 
     In place of a missing answer the page shows `label` with progress and Cancel, and reruns when the answer is ready.
-    `live` draws whatever the job last passed to `publish`. With `button`, the job starts only when that is clicked.
+    The function `live` draws whatever the job last passed to `publish`. With a `button` label, it starts on a click.
     The answer is remembered by the arguments, a model by its fingerprint, so do not change it in place.
     """
     visitor, key = _visitor(), _frozen((function, args, kwargs))

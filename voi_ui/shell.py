@@ -30,7 +30,7 @@ PAGES = {
 """The analyst's questions, each with its pages and their icons."""
 
 # Streamlit asks an outside service for this machine's address when a request comes from an origin it does not know.
-net_util.get_external_ip = net_util.get_internal_ip = lambda: None
+net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
 
 # Loaded before any thread starts: Plotly and SciPy can trip over a library that another thread is still importing.
 for _library in ("pandas", "pyarrow", "networkx", "scipy.optimize", "scipy.sparse", "scipy.special"):

@@ -114,11 +114,10 @@ def sensor_picker(on_offer: Sequence[str], label: str = "Sensors") -> tuple[str,
         workspace.sensors = tuple(picked)
 
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False):
-        shared = mirror("sensors", list(chosen), take) | {"help": TERMS["Sensor"], "width": "stretch"}
+        shared = mirror("sensors", list(chosen), take)
+        shared["help"] = TERMS["Sensor"]
         if len(on_offer) <= MOST_PILLS:
-            st.container().pills(
-                label, on_offer, selection_mode="multi", format_func=md, size="small", **shared | {"width": "content"}
-            )
+            st.container().pills(label, on_offer, selection_mode="multi", format_func=md, size="small", **shared)
         else:
             st.multiselect(label, on_offer, placeholder="No sensors", wrap=False, **shared)
         if len(on_offer) > 2:
@@ -147,7 +146,8 @@ def chart(figure: go.Figure, key: str, **options: Any) -> Any:
 
 def table(frame: pd.DataFrame, name: str, **options: Any) -> Any:
     """A sortable table with its CSV download. `name` is unique on the page; `options` are those of `st.dataframe`."""
-    shown = st.dataframe(frame, **{"hide_index": True, "key": f"table {name}"} | options)
+    options = {"hide_index": True, "key": f"table {name}", **options}
+    shown = st.dataframe(frame, **options)
     download_csv(frame, name)
     return shown
 

@@ -53,8 +53,8 @@ def _inspect() -> Model:
         accuracy = _share("Accuracy of the test", 50, 99, 80)
     model = models.inspection(prior, accuracy)
     found, value = boundaries(model), value_of_information(model, ["Test"])
-    figures = {"Best action now": found.problem.actions[found.problem.best], "VOI": value.value, "EVPI": value.evpi}
-    widgets.metrics(figures, model.unit)
+    action = found.problem.actions[found.problem.best]
+    widgets.metrics({"Best action now": action, "VOI": value.value, "EVPI": value.evpi}, model.unit)
     left, right = st.columns(2, gap="medium")
     with left:
         widgets.chart(utility_lines(found, model.unit), "expected utility")
