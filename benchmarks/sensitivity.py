@@ -21,12 +21,12 @@ def measure(work, target, analysis, *args, **settings):
     """`work` describes the result. Each run gets a freshly loaded model."""
     model = load(STRESS)
     seconds, result = timed(analysis, model, model.sensors[:8], *args, **settings)
-    wanted = "none" if target is None else f"{target} T" if target > 1 else "T"
+    wanted = f"{target} T" if target > 1 else "T"
     row(
         work(result),
         wanted,
         f"{seconds / unit():.2f} T ({seconds:.2f} s)",
-        target is None or seconds <= target * unit(),
+        seconds <= target * unit(),
     )
     return result
 
@@ -38,7 +38,7 @@ def main():
     plane = measure(lambda found: "40 by 40 map of the set's value", 1, two_way, X, Y, among=[])
     measure(lambda found: "1,000 draws", 2, uncertainty, among=[])
     measure(lambda found: f"Tornado with its {len(found.break_evens)} break-even points", 1, tornado)
-    measure(lambda found: f"40 by 40 map, and the best of {found.basis.among.split()[0]} sets", None, two_way, X, Y)
+    measure(lambda found: f"40 by 40 map, and the best of {found.basis.among.split()[0]} sets", 1, two_way, X, Y)
     measure(lambda found: f"1,000 draws, and the best of {found.basis.among.split()[0]} sets", 2, uncertainty)
     model = load(STRESS)
     again = value_of_information(with_parameters(model, {X: plane.xs[7], Y: plane.ys[23]}), model.sensors[:8])

@@ -116,7 +116,7 @@ def set_up(
             with stage(i / cases.size, (i + 1) / cases.size, "Looking for contenders"), suppress(QuestionError):
                 found += search(cases.edited(i), 0)
         pool: Sensors = ()
-        for rival in (*found, *runners_up, question.fresh(chosen), *((name,) for name in chosen)):
+        for rival in (*found, *runners_up, question.fresh(chosen)):
             pool = wider if _all_compete(question, wider := tidy([*pool, *rival])) else pool
         return [*found, *runners_up, *_subsets(pool)]
 
