@@ -14,7 +14,7 @@ from voi_core.selection.readers import Independent
 from voi_core.selection.search import Search
 from voi_core.value.result import Value
 
-_VAST = 10**10
+_VAST = 10**9
 _CLIMB_SHARE, _ENTRY_SHARE, _VAST_SHARE, _SEARCH_SHARE = 0.3, 0.45, 0.6, 0.85
 """When each stage must end, as shares of the time limit."""
 _SHAKES = 16
