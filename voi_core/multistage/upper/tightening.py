@@ -8,7 +8,6 @@ from voi_core.inference.sampling import States
 from voi_core.multistage.policy import Policy
 from voi_core.multistage.running import Simulator, simulate
 from voi_core.multistage.stages import Diagram, schedule
-from voi_core.multistage.updating import at_random
 from voi_core.multistage.upper.relaxing import Relaxation
 from voi_core.multistage.upper.revealing import Hiding
 from voi_core.multistage.upper.search import Search
@@ -27,7 +26,7 @@ def guiding_runs(diagram: Diagram, policy: Policy, seed: int) -> States:
 
     An action that no run takes would get a price so high that the relaxed decision then takes it for the price alone.
     """
-    rng, network = np.random.default_rng(seed), at_random(diagram.network, dict.fromkeys(diagram.sees, ()))
+    rng, network = np.random.default_rng(seed), diagram.network.at_random(diagram.sees)
     followed = simulate(policy, _RUNS, rng).states
     explored = Simulator(replace(diagram, network=network, sees={})).states({}, _RUNS, rng)
     exploring = np.arange(_RUNS) % _EXPLORE_EVERY == 0
