@@ -19,8 +19,8 @@ def recommendation(chosen: Selection, model: Model) -> str:
             return "Buy no sensor: not even perfect information would change the action."
         if chosen.objective == "cheapest" and chosen.strategy == "optimal":
             return "Buy no sensor: none is needed to reach that share."
-        found = "no set within the limits" if chosen.proven else "no set that was found"
-        return f"Buy no sensor: {found} is worth {'more than it costs' if chosen.objective == 'net' else 'anything'}."
+        found = "no set within the limits is" if chosen.proven else "no set could be shown to be"
+        return f"Buy no sensor: {found} worth {'more than it costs' if chosen.objective == 'net' else 'anything'}."
     buy = f"Buy {names(chosen.sensors, 7)}: worth {value}"
     if chosen.objective != "net":
         share = f", {percent(chosen.value / chosen.evpi)} of EVPI," if chosen.evpi else ""

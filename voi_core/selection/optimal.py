@@ -106,8 +106,11 @@ def _judge(podium: Podium, unseen: float, ceiling: float) -> Verdict:
         return min(score, max(ceiling, podium.floor)) if members and value.guarantee != "exact" else score
 
     tops = {members: most(members, value) for members, value in podium.entered.items()}
-    top = max(tops.pop(podium.best), float(goal.score(winner.value, winner.cost)))
+    score = float(goal.score(winner.value, winner.cost))
+    top = max(tops.pop(podium.best), score)
     rivals = max([unseen, podium.floor, *tops.values()])
     least = float(goal.score(winner.lower if winner.guarantee in _SURE else 0.0, winner.cost))
-    sets = [podium.entered[members] for _, _, members in podium.ranked]
+    # A set that looks better only through a wide interval is neither the winner nor a runner-up.
+    placed = (podium.entered[members] for _, _, members in podium.ranked)
+    sets = [value for value in placed if goal.score(value.value, value.cost) <= score + goal.slack]
     return Verdict(sets, bool(rivals <= least + goal.slack), max(top, rivals))
