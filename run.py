@@ -24,9 +24,18 @@ def set_up(extras: str) -> None:
     if PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted:
         return
     print(f"Installing VOI Studio into {VENV}. This takes a minute or two, once.", file=sys.stderr)
-    install = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--editable", f".{extras}"]
-    compile_all = [PYTHON, "-m", "compileall", "-q", "voi_core", "voi_ui"]
-    for step in ([sys.executable, "-m", "venv", VENV], install, compile_all):
+    install = [
+        str(PYTHON),
+        "-m",
+        "pip",
+        "install",
+        "--quiet",
+        "--disable-pip-version-check",
+        "--editable",
+        f".{extras}",
+    ]
+    compile_all = [str(PYTHON), "-m", "compileall", "-q", "voi_core", "voi_ui"]
+    for step in ([sys.executable, "-m", "venv", str(VENV)], install, compile_all):
         if subprocess.call(step, cwd=ROOT, stdout=sys.stderr):
             sys.exit("The set-up failed; the lines above say why.")
     for done in (stamp, VENV / "installed"):

@@ -6,7 +6,7 @@ from voi_core.formats.files import to_bytes
 from voi_ui import links, state
 from voi_ui.glossary import TERMS
 from voi_ui.text import file_stem, md
-from voi_ui.widgets import mirror
+from voi_ui.widgets import field
 from voi_ui.workspace import Workspace
 
 
@@ -52,14 +52,8 @@ def _evidence(workspace: Workspace) -> None:
     def take(picked: list[str]) -> None:
         workspace.evidence = dict(findings[finding] for finding in picked if finding in findings)
 
-    st.multiselect(
-        "Evidence",
-        findings,
-        placeholder="Nothing known yet",
-        help=TERMS["Evidence"],
-        select_all=False,
-        **mirror("evidence", chosen, take),
-    )
+    looks = {"placeholder": "Nothing known yet", "help": TERMS["Evidence"], "select_all": False}
+    field(st.multiselect, "Evidence", chosen, take, options=list(findings), **looks)
 
 
 def _before(workspace: Workspace) -> None:
@@ -71,9 +65,12 @@ def _before(workspace: Workspace) -> None:
         workspace.before = None if picked == decisions[0] else picked
 
     if len(decisions) > 1:
-        st.selectbox(
+        later = "Later decisions see the readings too, unless memory is limited."
+        field(
+            st.selectbox,
             "Sensors are read before",
-            decisions,
-            help="Later decisions see the readings too, unless memory is limited.",
-            **mirror("before", workspace.before or decisions[0], take),
+            workspace.before or decisions[0],
+            take,
+            options=decisions,
+            help=later,
         )

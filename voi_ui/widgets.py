@@ -1,8 +1,10 @@
 """The pieces that pages are made of. Text passed to them is plain: they escape it."""
 
 import html
+import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +20,8 @@ from voi_ui import samples, state
 from voi_ui.glossary import TERMS
 from voi_ui.text import amount, file_stem, md
 
-FIRST_SENSORS = 8
-"""How many sensors are chosen until the visitor chooses."""
+FEW_SENSORS, FIRST_SENSORS = 12, 8
+"""Until the visitor chooses, a few sensors are all chosen, and of more only the first."""
 MOST_PILLS = 48
 
 
@@ -103,7 +105,9 @@ def question(*, sensors: bool = True, single: bool = False) -> Question:
 def chosen_sensors(on_offer: Sequence[str]) -> tuple[str, ...]:
     """The visitor's sensors among those on offer, in file order."""
     chosen = state.workspace().sensors
-    return tuple(on_offer[:FIRST_SENSORS] if chosen is None else filter(set(chosen).__contains__, on_offer))
+    if chosen is None:
+        return tuple(on_offer if len(on_offer) <= FEW_SENSORS else on_offer[:FIRST_SENSORS])
+    return tuple(filter(set(chosen).__contains__, on_offer))
 
 
 def sensor_picker(on_offer: Sequence[str], label: str = "Sensors") -> tuple[str, ...]:
@@ -114,16 +118,33 @@ def sensor_picker(on_offer: Sequence[str], label: str = "Sensors") -> tuple[str,
         workspace.sensors = tuple(picked)
 
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False):
-        shared = mirror("sensors", list(chosen), take)
-        shared["help"] = TERMS["Sensor"]
+        ticked = list(filter(set(chosen).__contains__, dict.fromkeys(workspace.sensors or chosen)))
+        pick = partial(field, label=label, value=ticked, take=take, options=on_offer, help=TERMS["Sensor"])
         if len(on_offer) <= MOST_PILLS:
-            st.container().pills(label, on_offer, selection_mode="multi", format_func=md, size="small", **shared)
+            pick(st.container().pills, selection_mode="multi", format_func=md, size="small")
         else:
-            st.multiselect(label, on_offer, placeholder="No sensors", wrap=False, **shared)
+            pick(st.multiselect, placeholder="No sensors", wrap=False)
         if len(on_offer) > 2:
             st.button("All", key="all-sensors", on_click=take, args=(on_offer,), size="small")
             st.button("None", key="no-sensors", on_click=take, args=((),), size="small")
     return chosen
+
+
+def field(widget: Callable[..., Any], label: str, value: Any, take: Callable[[Any], object], **options: Any) -> None:
+    """A Streamlit `widget` that always shows `value` and hands each change to `take`. A `key` tells namesakes apart.
+
+    A value set through the session state is sent once, and a busy browser can miss it. So `value` goes as the default,
+    and a widget that shows anything else, as after an undo, is replaced by a new one.
+    """
+    name = state.key(label, options.pop("key", ""))
+    if st.session_state.get(f"{name} {st.session_state.setdefault(name, 0)}", value) != value:
+        st.session_state[name] += 1
+    key, accepted = f"{name} {st.session_state[name]}", inspect.signature(widget).parameters
+    if "index" in accepted:
+        options["index"] = list(options["options"]).index(value)
+    else:
+        options["default" if "default" in accepted else "value"] = value
+    widget(label, key=key, on_change=lambda: take(st.session_state[key]), **options)
 
 
 def mirror(name: str, value: Any, take: Callable[[Any], object]) -> dict[str, Any]:
