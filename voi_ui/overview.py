@@ -1,5 +1,6 @@
 """The answer at a glance: what to do with no sensor, and what each sensor is worth alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from voi_core.errors import TooLargeError
@@ -18,7 +19,7 @@ SECONDS = 6.0
 class Overview:
     """`action` is the best one at `decision` with no sensor, or None where that depends on what is `seen` there.
 
-    `meu` is None, and `action` too, when the diagram is too wide to solve. `alone` has each sensor on offer.
+    `meu` is None, and `action` too, when the diagram is too wide to solve. `alone` values each sensor by itself.
     """
 
     decision: str
@@ -65,9 +66,9 @@ def terms(value: Value, unit: str) -> str:
     return f"worth {worth} and costs {amount(value.cost, unit)}"
 
 
-def overview(question: Question) -> Overview:
-    """For a question with an open decision."""
-    deadline, sensors = Deadline(SECONDS), question.on_offer
+def overview(question: Question, sensors: Sequence[str] | None = None) -> Overview:
+    """For a question with an open decision, and these sensors (None: all on offer)."""
+    deadline, sensors = Deadline(SECONDS), question.check(sensors)
     baseline = value_of(question, (), options=Options(time_limit=SECONDS / 2))
     alone = []
     for i, sensor in enumerate(sensors):

@@ -10,7 +10,9 @@ from click.testing import CliRunner
 from tests.support import guessing_game
 from voi_core import save
 from voi_core.model import edits
+from voi_core.progress import report
 from voi_ui.cli import COMMANDS, main
+from voi_ui.commands import common
 
 
 def voi(*arguments):
@@ -116,6 +118,17 @@ def test_a_sweep_on_a_cluster_gives_the_same_values():
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_command_has_help(name):
     assert f"voi {name}" in voi(name, "--help").stdout
+
+
+def test_a_long_job_shows_its_progress_on_a_terminal_only(capsys, monkeypatch):
+    monkeypatch.setattr(common, "QUIET_SECONDS", -1)
+    for terminal in (False, True):
+        monkeypatch.setattr(sys.stderr, "isatty", lambda terminal=terminal: terminal)
+        monkeypatch.setenv("TERM", "xterm")
+        with common.progress_bar():
+            report(0.5, "Counting [red]")
+        printed = capsys.readouterr()
+        assert ("Counting [red]" in printed.err, printed.out) == (terminal, "")
 
 
 def test_value_imports_no_heavy_library():

@@ -22,6 +22,8 @@ from voi_ui.samples import file_or_sample
 SOURCE = "voi.source"
 """The key in the click context's `meta` of MODEL as it was typed."""
 
+QUIET_SECONDS = 0.5
+
 _bar = ExitStack()
 
 
@@ -164,12 +166,12 @@ def _plain(value: Any) -> Any:
 
 @contextmanager
 def progress_bar() -> Iterator[None]:
-    """On a terminal, show the progress of a job that takes more than half a second."""
+    """On a terminal, show the progress of a job that outlasts `QUIET_SECONDS`."""
     start, bar = time.monotonic(), None
 
     def show(fraction: float, text: str) -> None:
         nonlocal bar
-        if bar is None and time.monotonic() - start > 0.5 and sys.stderr.isatty():
+        if bar is None and time.monotonic() - start > QUIET_SECONDS and sys.stderr.isatty():
             from rich.console import Console
             from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
