@@ -58,11 +58,7 @@ def show_join_graph() -> int:
     if found is None or not found.entries:
         return ibound
     graph = found.graph
-    split = (
-        "nothing is cut, so one pass is exact"
-        if ibound >= found.width
-        else f"at i-bound {found.width} nothing would be cut"
-    )
+    split = "nothing is cut" if ibound >= found.width else f"at i-bound {found.width} nothing would be cut"
     st.markdown(
         f"{counted(len(graph.scopes), 'cluster')} and {counted(len(graph.edges), 'link')}. "
         f"The largest has {count(max(found.entries))} entries; {split}."

@@ -1,6 +1,7 @@
 """A bound on the MEU in words, for the page and the command line."""
 
 import math
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 from voi_core.multistage.bounds import Bound
 from voi_core.multistage.racing import Race
@@ -23,7 +24,15 @@ def digits(found: Bound) -> int:
 
 
 def ends(found: Bound, unit: str) -> tuple[str, str]:
-    return amount(found.lower, unit, digits(found)), amount(found.upper, unit, digits(found))
+    """The ends of an interval are rounded outwards, so that they hold as shown."""
+    shown = digits(found)
+    if not found.gap:
+        return amount(found.lower, unit, shown), amount(found.upper, unit, shown)
+    lower, upper = (
+        amount(float(Context(shown, way).create_decimal(f"{end:.13g}")), unit, shown)
+        for end, way in zip((found.lower, found.upper), (ROUND_FLOOR, ROUND_CEILING), strict=True)
+    )
+    return lower, upper
 
 
 def sentence(found: Bound, unit: str) -> str:

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import voi_core as voi
 from tests.support import ROOT
 from voi_core.multistage.bounds import METHODS
 from voi_core.multistage.racing import compare_bounds, decompose
+from voi_ui import intervals
 from voi_ui.cli import main
 from voi_ui.figures.bounds import join_graph_figure, race_figure
 
@@ -23,6 +25,11 @@ def command(*arguments):
 def test_the_command_prints_the_answer_and_the_policy():
     said = command("test-then-drill", "--policy").stdout
     assert "worth exactly 22.5 k$" in said and "Drill: " in said
+
+
+def test_ends_are_shown_rounded_outwards():
+    found = replace(voi.bound(sample("test-then-drill")), lower=9.1968, upper=9.5271)
+    assert intervals.ends(found, "") == ("9.196", "9.528")
 
 
 def test_json_has_the_library_fields():

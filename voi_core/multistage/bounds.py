@@ -28,6 +28,8 @@ IBOUNDS = {"jgdid": 1, "gdd": 1, "mini-bucket": 10, "wmb": 10}
 
 _POLICY_SHARE = 0.35
 """The most of the time that goes to the lower end."""
+_FIRST_LOOK = 1.0
+"""Seconds for a rough upper end, so that there is one to show while a policy is sought."""
 _ROUNDING = 1e-13
 """Ends that differ by less than this share of the payoffs' range have met."""
 
@@ -103,16 +105,19 @@ def bound_situation(
     with by_the_clock(deadline):
         if start is not None:
             job.adopt(start)
-            job.find_upper(ibound, 1)
+            job.find_upper(ibound, deadline.left)
         elif method in IBOUNDS:
             # These need no policy to guide them. They go first, so that an i-bound too high is refused at once.
             job.find_policy(0)
-            job.find_upper(ibound, 1 if job.best.optimal else 0.8)
+            job.find_upper(ibound, deadline.left * (1 if job.best.optimal else 0.8))
             if not job.best.optimal:
                 job.find_policy(min(deadline.left, _POLICY_SHARE * deadline.seconds))
         elif method != "auto" or not job.solve():
-            job.find_policy(_POLICY_SHARE * deadline.left)
-            job.find_upper(ibound, 1)
+            job.find_policy(0)
+            if not job.best.optimal:
+                job.find_upper(ibound, min(deadline.left / 10, _FIRST_LOOK))
+                job.find_policy(_POLICY_SHARE * deadline.left)
+            job.find_upper(ibound, deadline.left)
     return job.result()
 
 
@@ -162,11 +167,10 @@ class _Bounding:
         for found in lower_bounds(self._situation, Deadline(seconds), self._seed, self._simulated):
             self._take(found)
 
-    def find_upper(self, ibound: int | None, share: float) -> None:
-        """Run the method for this share of the time that is left."""
+    def find_upper(self, ibound: int | None, seconds: float) -> None:
         if self._search.settled or not self._range:
             return
-        self._search.deadline = Deadline(max(0.98 * share * self._deadline.left, INSTANT))
+        self._search.deadline = Deadline(max(0.98 * seconds, INSTANT))
         with until(self._search.deadline):
             if self._method in IBOUNDS:
                 self._split_buckets(ibound)

@@ -1,5 +1,6 @@
 """The tightest upper bound that the time allows: relaxed elimination with ever larger tables."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -51,7 +52,7 @@ def tighten(diagram: Diagram, runs: States, search: Search) -> None:
         ways.sort(key=values.__getitem__)
         if limit >= 2**20 and len(set(values.values())) == 1:
             del ways[1:]
-        bests.append(search.best)
+        bests.append(min(*values.values(), *bests, math.inf))
 
 
 def offer_exact(diagram: Diagram, search: Search, seconds: float) -> bool:
