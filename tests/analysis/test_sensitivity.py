@@ -215,10 +215,12 @@ def test_a_set_too_large_to_list_is_valued_with_progress():
 
 def test_a_search_nominates_sets_outside_the_one_under_study():
     game = guessing_game()
-    weak = (replace(game["T"], name=f"W{i}", table=[[0.55, 0.45], [0.45, 0.55]]) for i in range(9))
+    weak = [replace(game["T"], name=f"W{i}", table=[[0.55, 0.45], [0.45, 0.55]]) for i in range(8)]
     curve = one_way(game.with_nodes(*weak), ["W0"], "cost(T)", 0, 3, points=4)
     assert (curve.best_sets[0], curve.best_sets[-1]) == (("T",), ("S",))
-    assert "shortlisted" in curve.basis.among
+    assert "shortlisted" in curve.basis.among and not curve.basis.complete
+    every = one_way(game.with_nodes(*weak), ["W0"], "cost(T)", 0, 3, points=4, among="all")
+    assert every.basis.complete and every.best_sets == curve.best_sets
 
 
 def test_a_job_can_be_cancelled_and_a_huge_one_is_refused():
@@ -246,6 +248,7 @@ def test_a_job_can_be_cancelled_and_a_huge_one_is_refused():
         (lambda m: tornado(m, ["S"], "cost(S)"), "list of labels"),
         (lambda m: tornado(m, ["S"], ranges={"cost(S)": 3}), "must be \\(low, high\\)"),
         (lambda m: tornado(m, ["S"], kinds=["costs"]), "kinds must be"),
+        (lambda m: tornado(m, ["S"], among="S"), "among must be"),
         (lambda m: tornado(m, ["S"], spread=2), "spread must be"),
         (lambda m: sensor_requirement(m, "S", evidence={"S": "a"}), "known anyway"),
     ],

@@ -33,7 +33,7 @@ def test_the_risk_tolerance_turns_values_into_prices(app):
     party = case_model("Where to hold the party (risk neutral)")
     app.open_model(party.with_nodes(replace(party["Detector"], cost=5)), "risk")
     assert app.metric("VOI") == "11.2"
-    assert app.fill("Risk tolerance", "72.13475").metric("Buying price").startswith("8.82")
+    assert app.fill("Risk tolerance", "72.13475").metric("Buying price") == "8.818"
 
 
 def test_the_report_downloads_and_draws_offline_with_names_as_text(app, tmp_path):

@@ -28,6 +28,8 @@ MAX_ALL = 12
 _POOL, _POOL_CELLS, _ASKED_POOL = 9, 2**17, 3
 """All subsets of a pool compete if it has at most so many sensors and, on the quick route, readings of subsets."""
 _RUNNERS_UP = 3
+_PATIENCE = 10
+"""How many times `time_limit` the search for the set under study may take."""
 
 
 class Settings(TypedDict, total=False):
@@ -90,57 +92,71 @@ def set_up(
     When there are too many sensors for all their subsets to compete, `select` nominates the contenders: it searches the
     model as it is and at each of the `scouted` points.
     """
-    question, among, budget = question_of(model, settings), settings.get("among"), settings.get("budget")
-    options = options_of(settings)
+    question, options, budget = question_of(model, settings), options_of(settings), settings.get("budget")
     if budget is not None and number(budget, "budget") < 0:
         raise QuestionError(f"budget cannot be negative, but is {budget:g}.")
-    if (isinstance(among, str) and among != "all") or not isinstance(among, Iterable | None):
-        raise QuestionError(f"among must be 'all' or a list of sensor sets, not {among!r:.40}.")
+    longest = Deadline(settings.get("max_seconds", math.inf if settings.get("executor") else MAX_SECONDS)).seconds
     ready, actual = made_ready(model, varied)
-    rank = {node.name: i for i, node in enumerate(model.nodes)}
+    field = _Field(question, settings)
+    leaders = field.search(model, _RUNNERS_UP, _PATIENCE * options.time_limit) if sensors is None else []
+    chosen = leaders[0] if sensors is None else field.tidy(sensors)
+    offered = field.tidy(question.fresh([*chosen, *question.on_offer]))
+    if settings.get("among") is None and not _all_compete(question, offered):
+        cases = scouted if isinstance(scouted, Cases) else cases_at(ready, actual, scouted)
+        sets = field.shortlist(chosen, leaders or field.search(model, _RUNNERS_UP, options.time_limit), cases)
+        words = "{} sets shortlisted by searches of all the sensors on offer"
+    else:
+        sets, words = field.stated(offered)
+    order = field.ordered({(), chosen, *sets})
+    complete = len({question.fresh(rival) for rival in order}) == 2 ** len(offered)
+    question = question if ready is model else question_of(ready, settings)
+    study = Study(question, settings.get("before"), order, options, budget, actual, longest)
+    return study, Basis(chosen, words.format(f"{len(order):,}"), complete)
 
-    def tidy(chosen: Iterable[str]) -> Sensors:
-        return tuple(sorted(question.check(chosen), key=rank.__getitem__))
 
-    def search(variation: Model, runners_up: int = _RUNNERS_UP) -> list[Sensors]:
-        asked: dict[str, Any] = {"before": settings.get("before"), "evidence": settings.get("evidence")}
-        asked |= {"tolerance": options.tolerance, "time_limit": options.time_limit, "seed": options.seed}
-        best = select(variation, budget, runners_up=runners_up, **asked)
-        return [tidy(found.sensors) for found in (best, *best.runners_up)]
+class _Field:
+    """The ways of naming the sets that compete. Each set is in file order."""
 
-    def shortlist() -> list[Sensors]:
-        first, *runners_up = leaders or search(model)
-        cases, found = scouted if isinstance(scouted, Cases) else cases_at(ready, actual, scouted), [first]
+    def __init__(self, question: Question, settings: Settings) -> None:
+        self.question, self.settings, self.options = question, settings, options_of(settings)
+        self.rank = {node.name: i for i, node in enumerate(question.model.nodes)}
+
+    def tidy(self, sensors: Iterable[str]) -> Sensors:
+        return tuple(sorted(self.question.check(sensors), key=self.rank.__getitem__))
+
+    def ordered(self, sets: Iterable[Sensors]) -> tuple[Sensors, ...]:
+        """As ties are settled: the cheaper, the smaller, then file order."""
+        return tuple(sorted(sets, key=lambda s: (self.question.cost(s), len(s), [self.rank[name] for name in s])))
+
+    def search(self, model: Model, runners_up: int, seconds: float) -> list[Sensors]:
+        asked: dict[str, Any] = {key: self.settings.get(key) for key in ("budget", "before", "evidence")}
+        asked |= {"tolerance": self.options.tolerance, "time_limit": seconds, "seed": self.options.seed}
+        best = select(model, runners_up=runners_up, **asked)
+        return [self.tidy(found.sensors) for found in (best, *best.runners_up)]
+
+    def shortlist(self, chosen: Sensors, leaders: list[Sensors], cases: Cases) -> list[Sensors]:
+        """The leaders, the best set of each case, and all the subsets of as many of their sensors as fit."""
+        found = leaders[:1]
         for i in range(cases.size):
             # A case that cannot happen nominates nothing.
             with stage(i / cases.size, (i + 1) / cases.size, "Looking for contenders"), suppress(QuestionError):
-                found += search(cases.edited(i), 0)
+                found += self.search(cases.edited(i), 0, self.options.time_limit)
         pool: Sensors = ()
-        for rival in (*found, *runners_up, question.fresh(chosen)):
-            pool = wider if _all_compete(question, wider := tidy([*pool, *rival])) else pool
-        return [*found, *runners_up, *_subsets(pool)]
+        for rival in (*found, *leaders, self.question.fresh(chosen)):
+            pool = wider if _all_compete(self.question, wider := self.tidy([*pool, *rival])) else pool
+        return [*found, *leaders, *_subsets(pool)]
 
-    leaders = search(model) if sensors is None else []
-    chosen = leaders[0] if sensors is None else tidy(sensors)
-    offered = tidy(question.fresh([*chosen, *question.on_offer]))
-    if among is None and not _all_compete(question, offered):
-        sets, words = shortlist(), "{} sets shortlisted by searches of all the sensors on offer"
-    elif among is None or isinstance(among, str):
-        if len(offered) > MAX_ALL:
-            raise TooLargeError(
-                f"Every set can compete only for up to {MAX_ALL} sensors, and there are {len(offered)}."
-            )
-        sets, words = _subsets(offered), "all {} possible sets"
-    else:
-        sets = [tidy(rival) for rival in among]
-        words = "the {} sets compared" if sets else "the set under study and no sensors at all"
-    order = sorted({(), chosen, *sets}, key=lambda rival: (question.cost(rival), len(rival), [rank[n] for n in rival]))
-    question = question if ready is model else question_of(ready, settings)
-    longest = Deadline(settings.get("max_seconds", math.inf if settings.get("executor") else MAX_SECONDS)).seconds
-    study = Study(question, settings.get("before"), tuple(order), options, budget, actual, longest)
-    return study, Basis(
-        chosen, words.format(f"{len(order):,}"), len({question.fresh(rival) for rival in order}) == 2 ** len(offered)
-    )
+    def stated(self, offered: Sensors) -> tuple[list[Sensors], str]:
+        """The sets that `among` names, and words for them with a gap for their number."""
+        among = self.settings.get("among")
+        if among is None or (isinstance(among, str) and among == "all"):
+            if len(offered) > MAX_ALL:
+                raise TooLargeError(f"Every set can compete for up to {MAX_ALL} sensors, not for {len(offered)}.")
+            return _subsets(offered), "all {} possible sets"
+        if isinstance(among, str) or not isinstance(among, Iterable):
+            raise QuestionError(f"among must be 'all' or a list of sensor sets, not {among!r:.40}.")
+        sets = [self.tidy(rival) for rival in among]
+        return sets, "the {} sets compared" if sets else "the set under study and no sensors at all"
 
 
 def _all_compete(question: Question, pool: Sensors) -> bool:
