@@ -98,10 +98,9 @@ class Diagram {
     const moved = nodes.filter((node) => `${node.at}` !== `${old.get(node.id)?.at}`).length;
     const afresh = !this.tool || this.arranging || hasBars !== this.hasBars || moved > Math.max(1, nodes.length / 2);
     Object.assign(this, { hasBars, arranging: false, nodes: new Map(nodes.map((node) => [node.id, node])) });
-    if (afresh) this.stretch = stretchFor(nodes);
-    mirror(this.boxes, nodes.map((node) => this.box(node)));
-    mirror(this.arcs, nodes.flatMap((node) => node.parents.map((parent) => arc(parent, node))));
     if (afresh) this.fit();
+    this.placeBoxes();
+    mirror(this.arcs, nodes.flatMap((node) => node.parents.map((parent) => arc(parent, node))));
     if (data.selected !== this.selected) {
       this.network.selectNodes(data.selected ? [data.selected] : []);
       if (data.selected && !afresh && !this.inView(data.selected)) this.show(data.selected);
@@ -111,9 +110,13 @@ class Diagram {
     this.refresh();
   }
 
-  box({ id, at, width, height }) {
-    const [x, y] = at.map((value, axis) => value * this.stretch[axis]);
-    return { id, x, y, widthConstraint: width, heightConstraint: height };
+  placeBoxes() {
+    const boxes = [...this.nodes.values()].map(({ id, at, width, height }) => {
+      const [x, y] = at.map((value, axis) => value * this.stretch[axis]);
+      return { id, x, y, widthConstraint: width, heightConstraint: height };
+    });
+    mirror(this.boxes, boxes);
+    return boxes;
   }
 
   saved({ x, y }) {
@@ -252,15 +255,17 @@ class Diagram {
   }
 
   fit() {
-    const boxes = this.boxes.get(), { clientWidth, clientHeight } = this.stage;
+    const room = [this.stage.clientWidth - 16, this.stage.clientHeight - 16];
     this.steered = false;
-    if (!boxes.length || !clientWidth) return;
+    if (!this.nodes.size || room[0] <= 0) return;
+    this.stretch = stretchFor([...this.nodes.values()], room);
+    const boxes = this.placeBoxes();
     const span = (at, size) => {
       const ends = boxes.flatMap((box) => [box[at] - box[size] / 2, box[at] + box[size] / 2]);
       return [(Math.min(...ends) + Math.max(...ends)) / 2, Math.max(...ends) - Math.min(...ends)];
     };
     const [x, width] = span("x", "widthConstraint"), [y, height] = span("y", "heightConstraint");
-    const scale = Math.min(1.1, (clientWidth - 20) / width, (clientHeight - 20) / height);
+    const scale = Math.min(1.1, room[0] / width, room[1] / height);
     this.network.moveTo({ position: { x, y }, scale });
   }
 

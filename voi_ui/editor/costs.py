@@ -13,9 +13,10 @@ from voi_core.model import edits
 from voi_core.model.diagram import Model
 from voi_core.model.parts import Node
 from voi_ui import state, widgets
-from voi_ui.editor.grid import Cells, field, grid
+from voi_ui.editor.grid import Cells, grid
 from voi_ui.editor.sheet import read_cell, respelled, shown
 from voi_ui.text import with_unit
+from voi_ui.widgets import field
 
 
 def cost_editor() -> None:

@@ -17,12 +17,10 @@ def decision_form() -> bool:
     model, form = state.workspace().model, Form("decision")
     chance = [node.name for node in model.of_kind("chance")]
     with st.container(horizontal=True):
-        prompt = "The node that the payoff depends on"
-        hypothesis = form.ask(
-            st.selectbox, "Hypothesis", None, options=chance, index=None, placeholder=prompt, help=TERMS["Hypothesis"]
-        )
+        choices = {"options": ["", *chance], "format_func": lambda name: name or "Pick a node"}
+        hypothesis = form.ask(st.selectbox, "Hypothesis", "", help=TERMS["Hypothesis"], **choices)
         actions = form.words("Actions", "act, wait")
-    if hypothesis is None:
+    if not hypothesis:
         st.caption("Information has value only to a decision. Pick the hypothesis that yours depends on.")
         return False
     st.caption(f"The payoff of each action in each state of {md(hypothesis)}; higher is better. {TYPING_HELP}")

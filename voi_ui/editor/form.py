@@ -10,8 +10,9 @@ import streamlit as st
 from voi_core.errors import ModelError
 from voi_core.model.parts import Array
 from voi_ui import state
-from voi_ui.editor.grid import Cells, Column, field, grid
+from voi_ui.editor.grid import Cells, Column, grid
 from voi_ui.editor.sheet import check_sum, read_cell
+from voi_ui.widgets import field
 
 
 class Form:

@@ -1,4 +1,4 @@
-"""Inputs that show the truth: a grid and single fields which follow the model through undo and refused edits."""
+"""A grid that shows the truth: it follows the model through undo and refused edits."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -6,8 +6,6 @@ from typing import Any
 
 import pandas as pd
 import streamlit as st
-
-from voi_ui.widgets import mirror
 
 Column = tuple[str, Sequence[Any]]
 """A title and its cells."""
@@ -89,8 +87,3 @@ def _width(title: str, cells: Sequence[Any], note: bool) -> int:
 def watch_pastes() -> None:
     """Warn of any paste that does not fit its grid. Call it once on a page with grids."""
     st.components.v2.component("paste_warning", **_PASTE_WARNING)()  # type: ignore[arg-type]
-
-
-def field(widget: Callable[..., Any], label: str, value: Any, on_edit: Callable[[Any], object], **options: Any) -> None:
-    """A Streamlit `widget` that shows `value` and calls `on_edit` with what the visitor puts in its place."""
-    widget(label, **mirror(f"{label} {options.pop('key', '')}", value, on_edit), **options)

@@ -21,7 +21,7 @@ function measured(node, longest) {
   const bars = node.bars ?? (node.observed ? [[node.observed, 1]] : []);
   const lines = bars.length + (node.more > 0);
   ruler.font = TITLE_FONT;
-  const width = Math.max(ruler.measureText(title).width + 26, lines ? BAR_WIDTH : 64);
+  const width = Math.max(ruler.measureText(title).width + 20, lines ? BAR_WIDTH : 64);
   return { ...node, title, bars, width, height: TITLE_HEIGHT + (lines ? lines * BAR_HEIGHT + 7 : 0) };
 }
 
@@ -87,17 +87,25 @@ function paintLine(ctx, from, to) {
   ctx.restore();
 }
 
-// How far to stretch the saved positions, across and down, so that nodes of these sizes do not overlap.
-function stretchFor(nodes) {
-  const stretch = [1, 1], most = 3.5;
+// How far to stretch the saved positions, across and down, so that the names come out as large as `room` allows
+// with no two nodes overlapping. Positions that already fit are left alone.
+function stretchFor(nodes, room) {
+  const least = 0.25, most = 3.5, needs = [];
   nodes.forEach((a, i) => {
-    for (const b of nodes.slice(0, i)) {
-      const across = ((a.width + b.width) / 2 + 8) / Math.abs(a.at[0] - b.at[0]);
-      const down = ((a.height + b.height) / 2 + 24) / Math.abs(a.at[1] - b.at[1]);
-      if (across <= stretch[0] || down <= stretch[1] || Math.min(across, down) > most) continue;
-      if (across < down) stretch[0] = across;
-      else stretch[1] = down;
+    for (let j = 0; j < i; j++) {
+      const b = nodes[j], joined = a.parents.includes(b.id) || b.parents.includes(a.id);
+      const across = ((a.width + b.width) / 2 + (joined ? 22 : 6)) / Math.abs(a.at[0] - b.at[0]);
+      const down = ((a.height + b.height) / 2 + (joined ? 22 : 4)) / Math.abs(a.at[1] - b.at[1]);
+      if (Math.min(across, down) > least && Math.min(across, down) <= most) needs.push([across, down]);
     }
   });
-  return stretch;
+  const spans = [0, 1].map((axis) => nodes.map((node) => node.at[axis])).map((at) => Math.max(...at) - Math.min(...at));
+  const sizes = ["width", "height"].map((side) => Math.max(...nodes.map((node) => node[side])));
+  for (let scale = 1; scale > 0.01; scale *= 0.96) {
+    for (const cap of [1, 1.5, 2, most]) {
+      const [x, y] = spans.map((span, i) => Math.max(least, Math.min(cap, (room[i] / scale - sizes[i]) / (span || 1))));
+      if (needs.every(([across, down]) => across <= x || down <= y)) return [x, y];
+    }
+  }
+  return [1, 1];
 }

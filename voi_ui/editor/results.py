@@ -30,17 +30,13 @@ def results() -> None:
         value = jobs.run("Valuing the chosen sensors", value_of, question, sensors, options=QUICKLY)
         if value:
             _headline(question, value)
-    found = jobs.run("Valuing each sensor", overview, question)
+    picked = list({changes.selected()}.intersection(question.on_offer))
+    found = jobs.run("Valuing each sensor", overview, question, tuple(dict.fromkeys([*sensors, *picked])))
     if found is None:
         return
     if found.alone:
-        picked = (changes.selected(),)
-        bars(sorted(found.alone, key=lambda value: (value.sensors != picked, -value.net))[:BARS], model.unit)
-    shown = (
-        f"{BARS} of {len(found.alone):,} sensors, each alone: the best, and any being edited. "
-        if len(found.alone) > BARS
-        else ""
-    )
+        bars(sorted(found.alone, key=lambda value: (list(value.sensors) != picked, -value.net))[:BARS], model.unit)
+    shown = "Each alone: the best chosen sensors, and any being edited. " if len(found.alone) > BARS else ""
     st.caption(md(f"{shown}{found.baseline(model.unit)}"))
     if not model.sensors:
         st.info("There are no sensors yet. Tick some under Sensors and costs.")
@@ -68,8 +64,9 @@ def _headline(question: Question, value: Value) -> None:
         bounded = question.problem is None and value.guarantee != "exact"
         st.metric("EVPI, at most" if bounded else "EVPI", md(amount(value.evpi, unit)), help=TERMS["EVPI"])
     if value.sensors:
-        many = len(value.sensors)
-        which = names(value.sensors) if many < 4 else f"{many:,} of the {len(question.on_offer):,} sensors"
+        many, offered = len(value.sensors), len(question.on_offer)
+        share = f"all {many:,}" if many == offered else f"{many:,} of the {offered:,}"
+        which = names(value.sensors) if many < 4 else f"{share} sensors"
         sure = "" if value.guarantee == "exact" else f", between {number(value.lower)} and {number(value.upper)}"
         sure = ", an estimate" if value.guarantee == "none" else sure
         st.caption(md(f"VOI of {which}{sure}, at a cost of {amount(value.cost, unit)}. Choose others on Compare."))

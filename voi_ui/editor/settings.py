@@ -7,9 +7,9 @@ import streamlit as st
 from voi_core.model import edits
 from voi_core.model.diagram import Model
 from voi_ui import state
-from voi_ui.editor.grid import field
 from voi_ui.editor.sheet import read_cell, shown
 from voi_ui.glossary import TERMS
+from voi_ui.widgets import field
 
 MEMORY = {
     "perfect": "Perfect: each decision knows all that earlier ones knew and did",

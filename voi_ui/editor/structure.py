@@ -9,8 +9,8 @@ from voi_core.model import edits
 from voi_core.model.parts import Node
 from voi_ui import state
 from voi_ui.editor import changes
-from voi_ui.editor.grid import field
 from voi_ui.text import md
+from voi_ui.widgets import field
 
 LISTED_STATES = 12
 

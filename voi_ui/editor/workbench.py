@@ -10,13 +10,13 @@ from voi_ui.editor import changes
 from voi_ui.editor.canvas import drawing_board
 from voi_ui.editor.costs import cost_editor
 from voi_ui.editor.decision import decision_form
-from voi_ui.editor.grid import field
 from voi_ui.editor.settings import settings_editor
 from voi_ui.editor.structure import node_editor
 from voi_ui.editor.table import table_editor
 from voi_ui.text import md, names
+from voi_ui.widgets import field
 
-HEIGHT, HEIGHT_WITH_BELIEFS, LARGE_HEIGHT = 290, 400, 660
+HEIGHT, HEIGHT_WITH_BELIEFS, LARGE_HEIGHT = 310, 420, 660
 
 
 def view_options() -> tuple[bool, bool]:
