@@ -11,6 +11,7 @@ from contextlib import ExitStack
 from importlib.metadata import packages_distributions
 
 import psutil
+from playwright.sync_api import expect
 
 from benchmarks.bare_page import utility_sheet
 from benchmarks.common import heading, row, timed
@@ -117,30 +118,38 @@ def edit_to_answer():
             row(f"Edit to new VOI, {name}", "≤ 1.5× a bare Streamlit page", measured, ours <= 1.5 * floor)
 
 
+def wrong_answers(step, apps, expected):
+    """Wait for each visitor's page to show their own EVPI, and describe those that never do."""
+    wrong = []
+    for i, (app, evpi) in enumerate(zip(apps, expected, strict=True), 1):
+        try:
+            expect(app.main.get_by_test_id("stMetric").filter(has_text="EVPI")).to_contain_text(evpi, timeout=60_000)
+        except AssertionError:
+            wrong.append(f"{step}: visitor {i} has {app.wait().metric('EVPI')}, not {evpi}")
+    return wrong
+
+
 def classroom():
     """Each visitor edits. While another keeps the server busy, all undo and redo at once, then refresh."""
-    edits = telling_edits(sample("stress"), VISITORS)
+    model = sample("stress")
+    edits = telling_edits(model, VISITORS)
+    edited, original = [edit[-1] for edit in edits], [amount(value_of_information(model, []).evpi, model.unit)]
     with serve() as server, chromium() as browser, ExitStack() as stack:
         busy, *apps = (stack.enter_context(Dashboard.visit(browser, server)) for _ in range(VISITORS + 1))
         for app, (*edit, _) in zip(apps, edits, strict=True):
             Grid(open_utilities(app, "stress")).type(*edit, wait=False)
+        wrong = wrong_answers("Edit", apps, edited)
         busy.page.goto(f"{server.url}/choose?sample=plant-monitoring")
-        right = []
-        for key, expected in (("Undo", ["21.63 points"] * VISITORS), ("Redo", [edit[-1] for edit in edits])):
-            moment = time.time() + 3
+        for key, expected in (("Undo", original * VISITORS), ("Redo", edited)):
+            moment = 1000 * (time.time() + 3)
             for app in apps:
-                app.page.evaluate(_CLICK_AT, [key, 1000 * moment])
-            time.sleep(max(moment - time.time(), 0) + 1)
-            right += [app.wait().metric("EVPI") == evpi for app, evpi in zip(apps, expected, strict=True)]
-        right += [app.refresh().metric("EVPI") == edit[-1] for app, edit in zip(apps, edits, strict=True)]
+                app.page.evaluate(_CLICK_AT, [key, moment])
+            wrong += wrong_answers(key, apps, expected)
+        wrong += wrong_answers("Refresh", [app.wait().refresh() for app in apps], edited)
+        wrong += ["The server logged an exception"] * ("Traceback" in server.log)
         memory = psutil.Process(server.process.pid).memory_info().rss / 1e6
-        measured = f"{sum(right)} of {len(right)} answers right; server {memory:.0f} MB"
-        row(
-            f"{VISITORS} visitors at once",
-            "nothing fails or is lost",
-            measured,
-            all(right) and "Traceback" not in server.log,
-        )
+        measured = "; ".join(wrong) or f"all {4 * VISITORS} answers right; server {memory:.0f} MB"
+        row(f"{VISITORS} visitors at once", "nothing fails or is lost", measured, not wrong)
 
 
 if __name__ == "__main__":

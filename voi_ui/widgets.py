@@ -147,14 +147,6 @@ def field(widget: Callable[..., Any], label: str, value: Any, take: Callable[[An
     widget(label, key=key, on_change=lambda: take(st.session_state[key]), **options)
 
 
-def mirror(name: str, value: Any, take: Callable[[Any], object]) -> dict[str, Any]:
-    """The `key` and `on_change` of a widget that always shows `value` and hands each change to `take`."""
-    key = state.key(name)
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-    return {"key": key, "on_change": lambda: take(st.session_state[key])}
-
-
 def chart(figure: go.Figure, key: str, **options: Any) -> Any:
     """Draw a figure. `options` are those of `st.plotly_chart`."""
     config = {
