@@ -53,16 +53,15 @@ widgets.heading("Risk", "How bad can it get, and what would the cautious pay?")
 question = widgets.question(sensors=False)
 model, unit, asked = question.model, question.model.unit, controls.asked()
 sensors = controls.set_picker(question) if question.on_offer else []
-st.text_input(
+widgets.field(
+    st.text_input,
     md(with_unit("Risk tolerance", unit)),
+    f"{model.risk_tolerance:.12g}" if model.risk_tolerance else "",
+    lambda typed: state.edit("Set the risk tolerance", with_tolerance, typed),
+    key="risk page",
     placeholder="None: neutral to risk",
     help=TERMS["Risk tolerance"] + " It is saved with the model and applies on every page.",
     width=280,
-    **widgets.mirror(
-        "risk page tolerance",
-        f"{model.risk_tolerance:.12g}" if model.risk_tolerance else "",
-        lambda typed: state.edit("Set the risk tolerance", with_tolerance, typed),
-    ),
 )
 with widgets.guard():
     distribution()

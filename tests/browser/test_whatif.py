@@ -20,7 +20,10 @@ def test_a_scenario_is_made_compared_saved_and_undone(app):
 
 
 def test_known_fault_the_tornado_names_parameter_range_and_rebalancing(app):
-    app.open_model(guessing_game(), "sensitivity").click("Best set")
+    app.open_model(guessing_game(), "sensitivity")
+    assert "The net value of T is 2.5" in app.text
+    assert "The net value of S and T is 1.8" in app.click("S").text
+    app.click("Best set")
     assert "The net value of T is 2.5" in app.text
     app.page.get_by_text("0.4 to 0.6; 'b' takes the rest").first.wait_for()
     app.click("One parameter").fill("From", "50%").fill("To", "0,9")

@@ -13,6 +13,7 @@ beside the payoffs (`steep`), 1 is added to it, which keeps small differences pr
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,8 @@ from voi_core.value.question import Question
 
 MAX_READINGS = 2**18
 """Joint readings of a cover, together with what is known."""
+_LONE_READINGS = 2**14
+"""Past this, asking again is quicker for a set whose subsets are not wanted too."""
 
 _LARGEST = 2**22
 _RAREST = 1e-60
@@ -176,9 +179,12 @@ def covers(question: Question, sets: Sequence[tuple[str, ...]]) -> list[Cover]:
     sizes, found = question.model.sizes, [Cover(Table(weighing, question.before, question.known, ()), [], [])]
     if found[0].table.largest > _LARGEST:
         return []
+    wanted = set(sets)
     for column, chosen in sorted(enumerate(sets), key=lambda entry: -len(entry[1])):
         cover = next((cover for cover in found if set(chosen).issubset(cover.table.cover)), None)
-        if cover is None and math.prod(sizes[name] for name in (*question.known, *chosen)) <= MAX_READINGS:
+        whole = wanted.issuperset(combinations(chosen, max(len(chosen) - 1, 0)))
+        readings = math.prod(sizes[name] for name in (*question.known, *chosen))
+        if cover is None and readings <= (MAX_READINGS if whole else _LONE_READINGS):
             table = Table(weighing, question.before, question.known, chosen)
             if table.largest <= _LARGEST:
                 found.append(cover := Cover(table, [], []))

@@ -38,8 +38,11 @@ def actions(question: Question) -> tuple[str, ...]:
 
 
 def set_picker(question: Question) -> list[str]:
-    """The shared sensor picker, with a button that ticks the best set."""
+    """The shared sensor picker, with a button that ticks the best set. Until sensors are chosen, that is ticked."""
     workspace = state.workspace()
+    if workspace.sensors is None and roomy(question):
+        first = jobs.run("Finding the best set to start from", select, question.model, **asked())
+        workspace.sensors = first.sensors or None if first else None
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False):
         chosen = widgets.sensor_picker(question.on_offer, "The set under study")
         wanted = st.button("Best set", size="small", help="Tick the set with the highest net value.")

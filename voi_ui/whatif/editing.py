@@ -26,7 +26,7 @@ def scenario_editor(sensors: list[str]) -> None:
     current = by_name.get(st.session_state.get(_open_key(), ""), next(iter(by_name.values()), None))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if current is not None:
-            st.selectbox("Scenario", by_name, width=320, **widgets.mirror("scenario", current.name, _open))
+            widgets.field(st.selectbox, "Scenario", current.name, _open, options=list(by_name), width=320)
         st.button("New scenario", icon=":material/add:", on_click=_add, args=(Scenario("Scenario"),))
         if current is None:
             return
@@ -34,8 +34,8 @@ def scenario_editor(sensors: list[str]) -> None:
         st.button("Delete", on_click=_delete, args=(current.name,))
     with st.container(border=True):
         with st.container(horizontal=True):
-            st.text_input("Name", width=300, **_mirror_of(current, "name"))
-            st.text_input("Description", **_mirror_of(current, "description"))
+            _text_box(current, "name", width=300)
+            _text_box(current, "description")
         for i, found in enumerate(differences(model, current, sensors, workspace.evidence)):
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(f"{md(found.what)}: **{md(found.scenario)}** :gray[instead of {md(found.base)}]")
@@ -141,9 +141,9 @@ def _save(scenario: Scenario, change: Change) -> None:
     state.edit(f"Change {scenario.name}", edit)
 
 
-def _mirror_of(scenario: Scenario, field: str) -> dict[str, Any]:
+def _text_box(scenario: Scenario, field: str, **options: Any) -> None:
     def take(typed: str) -> None:
         text: dict[str, Any] = {field: typed.strip()}
         _save(scenario, lambda current: replace(current, **text))
 
-    return widgets.mirror(f"scenario {field}", getattr(scenario, field), take)
+    widgets.field(st.text_input, field.title(), getattr(scenario, field), take, key="scenario", **options)
