@@ -183,3 +183,10 @@ def test_consulting_follows_the_plan_and_pays_a_shared_cost_once():
         assert (advice.sensor, advice.action) == (step.sensor, step.action)
         assert advice.spent == pytest.approx(model.cost_of(step.readings))
     assert consult(guessing_game(), {"S": "a"}).belief == pytest.approx({"a": 0.75, "b": 0.25})
+
+
+def test_strong_risk_aversion_does_not_make_a_wasted_reading_look_like_a_tie():
+    game = replace(guessing_game(), risk_tolerance=0.1)
+    model = game.with_nodes(replace(game["S"], table=np.eye(2)))
+    found = plan(model)
+    assert (found.tree.sensor, found.net) == ("S", pytest.approx(recursion(model)))

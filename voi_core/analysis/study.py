@@ -19,7 +19,7 @@ from voi_core.analysis.actions import best_action
 from voi_core.analysis.cases import Cases
 from voi_core.analysis.parameters import payoff_range
 from voi_core.analysis.points import Point, cases_at
-from voi_core.batches import run_pieces
+from voi_core.batches import on_cores, run_pieces
 from voi_core.errors import QuestionError, TooLargeError
 from voi_core.model.parts import Array
 from voi_core.progress import stage
@@ -126,6 +126,8 @@ class Study:
         )
         step = min(max(_BATCH_CELLS // cells, min(4 * _BATCH_CELLS // cells, 8), 1), 256 if self.quick else 8)
         pieces = [items[start : start + step] for start in range(0, len(items), step)]
+        if executor is None and self.quick:
+            return Outcomes.joined(on_cores(partial(self._run, make), pieces, len(items) * self.seconds, text))
         return Outcomes.joined(run_pieces(partial(self._run, make), pieces, text, executor))
 
     @property

@@ -73,7 +73,8 @@ def best_sensors(market: Market, payoffs: Array, masks: Masks, stops: Stops) -> 
     top = payoffs.max(1, initial=-np.inf)
     if not payoffs.size:
         return np.full(len(top), -1)
-    good = payoffs >= (top - stops.slack)[:, None]
+    # Under strong risk aversion, reading on can leave a loss far smaller than the round-off of stopping.
+    good = payoffs >= (top - np.minimum(stops.slack, 1e-9 * np.abs(top)))[:, None]
     return np.where(
         top > stops.payoff + stops.slack, np.where(good, market.cost_with_each(masks), np.inf).argmin(1), -1
     )
