@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 from voi_core.errors import QuestionError, listing
 from voi_core.formats.case_data import UNKNOWN, read_cases
 from voi_core.formats.files import Source
-from voi_core.inference.beliefs import conditionals
+from voi_core.inference.beliefs import bucket_joints, marginal
 from voi_core.inference.engine import plan_for
-from voi_core.inference.factors import BATCH, Factor, combine, remove
+from voi_core.inference.factors import BATCH, Factor
 from voi_core.model.diagram import Model
 from voi_core.model.parts import Array, Node, number
 from voi_core.progress import Deadline, report, stage
@@ -132,19 +132,16 @@ class _Gaps:
     def expected(self, tables: Mapping[str, Array]) -> dict[str, Array]:
         """How these cases fall into each table's cells, given `tables`."""
         extra = {name: np.zeros(self.model[name].table.shape) for name in self.weights}
-        rank = {name: i for i, name in enumerate(self.plan.order)}
         step = max(1, int(BATCH_CELLS // self.plan.work))
         for start in range(0, self.size, step):
             report(0, "")
             batch = slice(start, start + step)
-            joints = conditionals(self._factors(tables, batch), self.plan)
-            for name, i in reversed(rank.items()):
-                if given := set(joints[i].scope) - {name, BATCH}:
-                    joints[i] = combine([joints[i], _onto(joints[min(map(rank.__getitem__, given))], given)])
+            joints = bucket_joints(self._factors(tables, batch), self.plan)
             for name, weights in self.weights.items():
                 scope = self.model[name].scope
-                open_, found = [axis for axis in scope if axis in rank], [axis for axis in scope if axis not in rank]
-                shares = _onto(joints[min(map(rank.__getitem__, open_))], set(open_)).along((BATCH, *open_))
+                open_ = [axis for axis in scope if axis in self.hidden]
+                found = [axis for axis in scope if axis not in self.hidden]
+                shares = marginal(joints, self.plan, open_).along((BATCH, *open_))
                 shares = shares * weights[batch].reshape(-1, *[1] * len(open_))
                 cells = Factor(scope, extra[name]).along((*found, *open_))
                 np.add.at(cells, tuple(self.states[axis][batch] for axis in found), shares if found else shares.sum(0))
@@ -158,10 +155,6 @@ class _Gaps:
             allowed = (np.arange(self.model.sizes[name])[:, None] == states) | (states == UNKNOWN)
             factors.append(Factor((name, BATCH), allowed.astype(float)))
         return factors
-
-
-def _onto(factor: Factor, names: set[str]) -> Factor:
-    return remove(factor, set(factor.scope) - names - {BATCH})
 
 
 def _summary(model: Model, seen: Mapping[str, Array], cases: float) -> list[str]:

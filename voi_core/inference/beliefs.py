@@ -1,13 +1,13 @@
 """Every variable's distribution from one elimination and one pass back."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from voi_core.errors import TooLargeError, listing
 from voi_core.inference.engine import MAX_TABLE, check_plan, eliminate, gather, plan_for
-from voi_core.inference.factors import Factor, combine, divide, remove, scaled
+from voi_core.inference.factors import BATCH, Factor, combine, divide, remove, scaled
 from voi_core.inference.network import Network
 from voi_core.inference.orders import Plan
 from voi_core.model.diagram import count
@@ -70,14 +70,25 @@ def conditionals(factors: Sequence[Factor], plan: Plan) -> list[Factor]:
     return tables
 
 
-def _two_passes(factors: Sequence[Factor], plan: Plan) -> dict[str, Array]:
-    """Going back down, each conditional meets the distribution of its conditions, which an earlier joint holds."""
+def bucket_joints(factors: Sequence[Factor], plan: Plan) -> list[Factor]:
+    """For each variable of the plan, which keeps none, the joint distribution of all the variables in its bucket.
+
+    Going back down, each conditional meets the distribution of its conditions, which an earlier joint holds.
+    """
     tables = conditionals(factors, plan)
-    found = {}
     for i, name in reversed(list(enumerate(plan.order))):
         report(1 - i / len(tables) / 2, "Working out probabilities")
-        if given := set(tables[i].scope) - {name}:
-            above = tables[plan.bucket(given)]
-            tables[i] = combine([tables[i], remove(above, set(above.scope) - given)])
-        found[name] = remove(tables[i], given).table
-    return found
+        if given := set(tables[i].scope) - {name, BATCH}:
+            tables[i] = combine([tables[i], marginal(tables, plan, given)])
+    return tables
+
+
+def marginal(joints: Sequence[Factor], plan: Plan, names: Collection[str]) -> Factor:
+    """From `bucket_joints`, the distribution of variables that share a table, in each case of the batch."""
+    holder = joints[plan.bucket(names)]
+    return remove(holder, set(holder.scope) - {*names, BATCH})
+
+
+def _two_passes(factors: Sequence[Factor], plan: Plan) -> dict[str, Array]:
+    joints = bucket_joints(factors, plan)
+    return {name: marginal(joints, plan, [name]).table for name in reversed(plan.order)}
