@@ -4,7 +4,6 @@ Each returns trials: a table with a row for each set and method, which `accuracy
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ import pandas as pd
 from voi_core.analysis.accuracy import with_errors
 from voi_core.analysis.comparison import checked, timed_value
 from voi_core.analysis.structures import SENSORS, STRUCTURES, random_case
+from voi_core.arguments import whole_number
 from voi_core.errors import QuestionError
 from voi_core.model.diagram import Model
 from voi_core.progress import stage
@@ -38,8 +38,7 @@ def random_trials(
 
     The paper has 50 cases, or 1,500 models. Each model's sets are the first 3, 4, ... sensors of a random order.
     """
-    if not isinstance(cases, Integral) or cases < 1:
-        raise QuestionError(f"cases must be a whole number, 1 or more, not {cases!r:.40}.")
+    cases = whole_number(cases, "cases", 1)
     chosen, options = checked(methods), options or Options()
     models = cases * len(STRUCTURES) * len(STATES)
     trials: list[Trial] = []

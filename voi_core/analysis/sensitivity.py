@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from itertools import product
-from numbers import Integral
 from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
@@ -14,6 +13,7 @@ from voi_core.analysis.contenders import Basis, Settings, question_of, set_up
 from voi_core.analysis.parameters import Parameter, Probability
 from voi_core.analysis.parameters import parameter as find_parameter
 from voi_core.analysis.study import Sensors, Study
+from voi_core.arguments import whole_number
 from voi_core.errors import QuestionError
 from voi_core.model.diagram import Model
 from voi_core.model.parts import Array
@@ -233,13 +233,8 @@ def sensor_requirement(
     return Requirement(sensor, pair.sets[0], accuracy, float(worths[now]), cost, least, line.points, worths, basis)
 
 
-def check_count(count: int, what: str, least: int, most: int) -> None:
-    if not isinstance(count, Integral) or not least <= count <= most:
-        raise QuestionError(f"{what} must be a whole number from {least} to {most:,}, not {count!r:.40}.")
-
-
 def _grid(parameter: Parameter, points: int, *, with_base: bool = False) -> list[float]:
-    check_count(points, "points", 2, MAX_POINTS)
+    whole_number(points, "points", 2, MAX_POINTS)
     grid = (np.geomspace if parameter.kind == "risk" else np.linspace)(parameter.low, parameter.high, points)
     if with_base and parameter.low <= parameter.base <= parameter.high:
         near = np.abs(grid - parameter.base) <= 1e-9 * np.abs(np.gradient(grid))

@@ -14,8 +14,8 @@ import numpy as np
 from voi_core.analysis.cases import Cases
 from voi_core.analysis.contenders import Basis, Settings, options_of, question_of, set_up
 from voi_core.analysis.parameters import SPREAD, Parameter, parameters, resolve
-from voi_core.analysis.sensitivity import check_count
 from voi_core.analysis.study import Sensors
+from voi_core.arguments import whole_number
 from voi_core.errors import QuestionError
 from voi_core.model.diagram import Model
 from voi_core.model.parts import Array, number
@@ -121,7 +121,7 @@ def uncertainty(
     unless `ranges` gives {label: (low, high)} for them.
     """
     question_of(model, settings)
-    check_count(draws, "draws", 2, MAX_DRAWS)
+    whole_number(draws, "draws", 2, MAX_DRAWS)
     sampler = make_sampler(model, sample_size, spread, ranges, options_of(settings).seed)
     with stage(0, 0.1):
         study, basis = set_up(model, sensors, [], sampler(range(_SCOUTED)), settings)

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from graphlib import TopologicalSorter
-from numbers import Integral
 from typing import Protocol
 
 import numpy as np
 
-from voi_core.errors import QuestionError, TooLargeError
+from voi_core.arguments import whole_number
+from voi_core.errors import TooLargeError
 from voi_core.inference.factors import Factor
 from voi_core.inference.sampling import States, draw, generative, look_up
 from voi_core.model.diagram import Model
@@ -68,12 +68,11 @@ class Simulator:
 def simulate(policy: Policy, runs: int, seed: int | np.random.Generator = 0, keep_states: bool = True) -> Runs:
     """Follow a policy in random runs that agree with the evidence."""
     check_policy(policy)
-    if not isinstance(runs, Integral) or not 1 <= runs <= MAX_RUNS:
-        raise QuestionError(f"runs must be a whole number from 1 to {MAX_RUNS:,}, not {runs!r:.40}.")
+    runs = whole_number(runs, "runs", 1, MAX_RUNS)
     if keep_states and runs * len(policy.situation.model.sizes) > MAX_STATES:
         raise TooLargeError(f"The runs would hold over {MAX_STATES:,} states. Ask for fewer, or keep_states=False.")
-    if not isinstance(seed, np.random.Generator) and (not isinstance(seed, Integral) or seed < 0):
-        raise QuestionError(f"seed must be a whole number, 0 or more, not {seed!r:.40}.")
+    if not isinstance(seed, np.random.Generator):
+        whole_number(seed, "seed")
     simulator, rng = Simulator(Diagram.of(policy.situation)), np.random.default_rng(seed)
     payoffs, batches = [], []
     for start in range(0, runs, BATCH_RUNS):

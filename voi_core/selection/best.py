@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from voi_core.arguments import whole_number
 from voi_core.errors import QuestionError, listing
 from voi_core.inference.situation import Evidence
 from voi_core.model.diagram import Model
@@ -10,7 +11,7 @@ from voi_core.model.parts import number
 from voi_core.progress import Deadline
 from voi_core.selection.appraisal import Appraiser
 from voi_core.selection.goals import OBJECTIVES, Goal, Objective
-from voi_core.selection.market import Market, open_market, whole_number
+from voi_core.selection.market import Market, open_market
 from voi_core.selection.optimal import optimal
 from voi_core.selection.strategies import greedy, heckerman, myopic
 from voi_core.value.question import ask

@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from numbers import Integral, Real
+from numbers import Real
 
 import numpy as np
 from numpy.typing import NDArray
 
+from voi_core.arguments import whole_number
 from voi_core.errors import QuestionError, listing
 from voi_core.model.parts import Array
 from voi_core.value.groups import Group
@@ -155,12 +156,6 @@ def check_budget(budget: float | None) -> float:
     if budget is not None and (isinstance(budget, bool) or not isinstance(budget, Real) or not float(budget) >= 0):
         raise QuestionError(f"budget must be a number, 0 or more, not {budget!r:.40}.")
     return math.inf if budget is None else float(budget)
-
-
-def whole_number(value: object, what: str) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 0:
-        raise QuestionError(f"{what} must be a whole number, 0 or more, not {value!r:.40}.")
-    return int(value)
 
 
 def members_of(mask: Masks) -> Members:
