@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from voi_core.analysis.accuracy import APPROXIMATE, SubsetComparison, compare_subsets, summarise
-from voi_core.analysis.comparison import Comparison, compare_methods
+from voi_core.analysis.comparison import MethodComparison, compare_methods
 from voi_core.model.diagram import count
 from voi_core.value.result import Value
 from voi_ui import jobs, state, widgets
@@ -68,7 +68,7 @@ def headline(value: Value) -> str:
     return f"{number(value.value, 2 + int(math.log10(max(value.value / margin, 1))))} ± {money(margin, 2)}"
 
 
-def one_set(found: Comparison) -> None:
+def one_set(found: MethodComparison) -> None:
     if best := found.reference or found.values.get("auto"):
         widgets.answer(verdict(best))
         widgets.metrics({"VOI": headline(best), "Cost": best.cost, "Net value": best.net, "EVPI": best.evpi})
@@ -85,7 +85,7 @@ def one_set(found: Comparison) -> None:
     refusals(found.refusals)
 
 
-def method_table(found: Comparison) -> None:
+def method_table(found: MethodComparison) -> None:
     """Numbers are shown to `DIGITS` digits, and downloaded in full."""
     frame = found.to_frame()
     frame[["lower", "upper"]] = frame[["lower", "upper"]].where(frame["guarantee"].isin(["certified", "statistical"]))

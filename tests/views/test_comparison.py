@@ -10,7 +10,7 @@ from tests import oracle
 from tests.support import case_model, guessing_game
 from tests.views.test_samples import sample
 from voi_core.analysis.accuracy import compare_subsets
-from voi_core.analysis.comparison import Comparison, compare_methods
+from voi_core.analysis.comparison import MethodComparison, compare_methods
 from voi_core.errors import Cancelled, VoiError
 from voi_core.progress import watching
 from voi_core.value.result import Value
@@ -27,7 +27,7 @@ def answers(**ends):
         )
         for method, (low, high) in ends.items()
     }
-    return Comparison((), values, {})
+    return MethodComparison((), values, {})
 
 
 def test_every_method_is_measured_against_the_exact_value():

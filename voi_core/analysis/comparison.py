@@ -28,7 +28,7 @@ _COLUMNS = ("method", "value", "lower", "upper", "guarantee", "error", "relative
 
 
 @dataclass(frozen=True)
-class Comparison:
+class MethodComparison:
     """Each method's answer, or its reason for giving none."""
 
     sensors: tuple[str, ...]
@@ -94,18 +94,18 @@ def compare_methods(
     tolerance: float = 1e-3,
     time_limit: float = 10,
     seed: int = 0,
-    so_far: Callable[[Comparison], object] | None = None,
-) -> Comparison:
+    so_far: Callable[[MethodComparison], object] | None = None,
+) -> MethodComparison:
     """Value one set by each method in turn, each within `time_limit`. `so_far` gets the comparison after each one."""
     question, options, chosen = ask(model, before, evidence), Options(tolerance, time_limit, seed), checked(methods)
-    found = Comparison(question.check(sensors), {}, {})
+    found = MethodComparison(question.check(sensors), {}, {})
     for i, method in enumerate(chosen):
         with stage(i / len(chosen), (i + 1) / len(chosen), method):
             try:
                 value = timed_value(question, found.sensors, method, options)
-                found = Comparison(found.sensors, found.values | {method: value}, found.refusals)
+                found = MethodComparison(found.sensors, found.values | {method: value}, found.refusals)
             except (QuestionError, TooLargeError) as error:
-                found = Comparison(found.sensors, found.values, found.refusals | {method: str(error)})
+                found = MethodComparison(found.sensors, found.values, found.refusals | {method: str(error)})
         if so_far:
             so_far(found)
     return found

@@ -53,7 +53,7 @@ class ScenarioResult:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ScenarioComparison:
     """The base case, then each scenario."""
 
     results: tuple[ScenarioResult, ...]
@@ -116,7 +116,7 @@ def compare_scenarios(
     tolerance: float = 1e-3,
     time_limit: float = 10,
     seed: int = 0,
-) -> Comparison:
+) -> ScenarioComparison:
     """Value `sensors` (None: the base case's best set) and find the best set in each scenario (None: the model's own).
 
     A scenario's evidence is added to `evidence`, and its sensors, if it names any, replace `sensors`.
@@ -144,7 +144,7 @@ def compare_scenarios(
         meu, action = best_action(asked)
         found: dict[str, Any] = {"best_set": best.sensors, "best_net": best.net, "proven": best.proven}
         results.append(replace(result, action=action, meu=meu, value=value, **found))
-    return Comparison(tuple(results))
+    return ScenarioComparison(tuple(results))
 
 
 def differences(

@@ -5,7 +5,7 @@ import math
 import pandas as pd
 import plotly.graph_objects as go
 
-from voi_core.analysis.comparison import Comparison
+from voi_core.analysis.comparison import MethodComparison
 from voi_ui.figures import theme
 from voi_ui.text import names, plot, with_unit
 
@@ -32,7 +32,7 @@ MOST_POINTS = 4096
 _GUIDE = {"color": theme.NEUTRAL, "width": 1, "dash": "dash"}
 
 
-def method_intervals(found: Comparison, unit: str) -> go.Figure:
+def method_intervals(found: MethodComparison, unit: str) -> go.Figure:
     """Each method's value and interval on one axis. A cross marks an answer that is known to be off."""
     traces = [
         go.Scatter(

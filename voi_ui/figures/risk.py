@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from voi_core.analysis.risk import Prices, RiskProfile
-from voi_core.analysis.scenarios import Comparison
+from voi_core.analysis.scenarios import ScenarioComparison
 from voi_ui.figures import theme
 from voi_ui.figures.sensitivity import curve_figure, line, wrapped
 from voi_ui.text import number, with_unit
@@ -60,7 +60,7 @@ def price_figure(found: Prices, unit: str, actions: Sequence[str]) -> go.Figure:
     return drawn.update_yaxes(title_text=wrapped(with_unit("Price", unit), 40), rangemode="tozero")
 
 
-def scenario_figure(found: Comparison, unit: str) -> go.Figure:
+def scenario_figure(found: ScenarioComparison, unit: str) -> go.Figure:
     shown = [(result, result.value) for result in found.results if result.value is not None]
     rows = list(range(len(shown)))
     series = [

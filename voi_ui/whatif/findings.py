@@ -8,7 +8,7 @@ from voi_core.analysis.breakevens import BreakEven
 from voi_core.analysis.contenders import Basis
 from voi_core.analysis.parameters import Parameter
 from voi_core.analysis.risk import Prices, RiskProfile
-from voi_core.analysis.scenarios import Comparison
+from voi_core.analysis.scenarios import ScenarioComparison
 from voi_core.analysis.sensitivity import Curve, Map, Requirement
 from voi_core.analysis.tornadoes import Tornado
 from voi_core.analysis.uncertain import Uncertainty
@@ -191,7 +191,7 @@ def about_prices(found: Prices, unit: str) -> str:
     return text
 
 
-def about_scenarios(found: Comparison, unit: str) -> str:
+def about_scenarios(found: ScenarioComparison, unit: str) -> str:
     base, *others = found.results
     first = f"In the base case the best buy is {set_name(base.best_set, 8)}, for a net {amount(base.best_net, unit)}."
     answered = [result for result in others if not result.fault]
@@ -203,7 +203,7 @@ def about_scenarios(found: Comparison, unit: str) -> str:
     return f"{first} It changes in {len(changed)} of {counted(len(answered), 'scenario')}: {names(changed, 4)}."
 
 
-def scenario_footing(found: Comparison, unit: str) -> str:
+def scenario_footing(found: ScenarioComparison, unit: str) -> str:
     answered = [(result, result.value) for result in found.results if result.value is not None]
     error = max((value.upper - value.lower) / 2 for _, value in answered)
     exact = all(value.guarantee == "exact" for _, value in answered)

@@ -7,7 +7,7 @@ import pandas as pd
 from voi_core.analysis.breakevens import BreakEven
 from voi_core.analysis.parameters import Parameter
 from voi_core.analysis.risk import Prices, RiskProfile
-from voi_core.analysis.scenarios import Comparison
+from voi_core.analysis.scenarios import ScenarioComparison
 from voi_core.analysis.tornadoes import Tornado
 from voi_core.analysis.uncertain import Uncertainty
 from voi_ui.text import with_unit
@@ -73,7 +73,7 @@ def prices(found: Prices, unit: str) -> pd.DataFrame:
     return found.table().set_axis([*amounts, "Best action without"], axis=1)
 
 
-def scenarios(found: Comparison, unit: str, averse: bool) -> pd.DataFrame:
+def scenarios(found: ScenarioComparison, unit: str, averse: bool) -> pd.DataFrame:
     """A row for each scenario that could be answered."""
     baseline = "Certainty equivalent" if averse else "MEU"
     amounts = [with_unit(title, unit) for title in (baseline, "Value", "Cost", "Net", "Best set's net")]
@@ -85,7 +85,7 @@ def scenarios(found: Comparison, unit: str, averse: bool) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["Scenario", "Best action", *amounts, "Best set"])
 
 
-def differences(found: Comparison) -> pd.DataFrame:
+def differences(found: ScenarioComparison) -> pd.DataFrame:
     """A row for each thing that some scenario changes, and a column for each scenario. Empty means unchanged."""
     base, *others = found.results
     rows: dict[str, list[str]] = {}
