@@ -53,7 +53,8 @@ def compare_bounds(
     for method in methods:
         check_options(method, ibound, seed)
     if len(methods) > 1:
-        import_module("scipy.optimize")  # Loaded now, so that no one method is charged for it.
+        for library in ("scipy.optimize", "networkx"):  # Loaded now, so that no one method is charged for them.
+            import_module(library)
     situation = situate(model, evidence)
     traces: dict[str, tuple[Step, ...]] = {}
     bounds: dict[str, Bound] = {}

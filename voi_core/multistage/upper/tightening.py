@@ -10,13 +10,14 @@ from voi_core.multistage.policy import Policy
 from voi_core.multistage.running import Simulator, simulate
 from voi_core.multistage.stages import Diagram, schedule
 from voi_core.multistage.upper.relaxing import Relaxation
-from voi_core.multistage.upper.revealing import Hiding
+from voi_core.multistage.upper.revealing import Hiding, with_sufficient_information
 from voi_core.multistage.upper.search import Search
 
 LIMITS = (2**10, 2**14, 2**17, 2**20, 2**23, 2**25, 2**26)
 """The largest step of each round."""
 _RUNS = 1000
 _EXPLORE_EVERY = 5
+_FIRST_COSTLY = 2**20
 _ALWAYS_TRIED = 2**23
 _STALLED = 0.02
 """Two rounds that close less than this share of the gap end the search."""
@@ -41,6 +42,9 @@ def tighten(diagram: Diagram, runs: States, search: Search) -> None:
     for limit in LIMITS:
         if limit > _ALWAYS_TRIED and bests[-3] - bests[-1] < _STALLED * (bests[-1] - search.floor):
             return
+        if limit == _FIRST_COSTLY and not search.settled:
+            # With enough revealed a diagram may have an exact value, which loses nothing to splits.
+            offer_exact(with_sufficient_information(diagram), search, deadline.left / 3)
         values = {}
         for way in ways:
             if search.settled or 1.5 * took > deadline.left:
@@ -50,7 +54,7 @@ def tighten(diagram: Diagram, runs: States, search: Search) -> None:
             search.offer(values[way])
             took = deadline.elapsed - start
         ways.sort(key=values.__getitem__)
-        if limit >= 2**20 and len(set(values.values())) == 1:
+        if limit >= _FIRST_COSTLY and len(set(values.values())) == 1:
             del ways[1:]
         bests.append(min(*values.values(), *bests, math.inf))
 
