@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from voi_core.analysis.structures import SENSORS, STRUCTURES, random_case
+from voi_core.arguments import as_list
 from voi_core.errors import QuestionError, TooLargeError
 from voi_core.inference.situation import Evidence
 from voi_core.model.diagram import Model
@@ -113,9 +114,7 @@ def compare_methods(
 
 def checked(methods: Iterable[str]) -> tuple[str, ...]:
     """The named methods, each once."""
-    if isinstance(methods, str) or not isinstance(methods, Iterable):
-        raise QuestionError(f"methods must be a list of names, such as ['clt', 'exact'], not {methods!r:.40}.")
-    named = list(methods)
+    named = as_list(methods, "methods")
     for method in named:
         check_method(method)
     return tuple(dict.fromkeys(named))

@@ -71,6 +71,8 @@ class Basis:
 
 
 def question_of(model: Model, settings: Settings) -> Question:
+    if (executor := settings.get("executor")) is not None and not hasattr(executor, "submit"):
+        raise QuestionError(f"executor must be a concurrent.futures.Executor, not {executor!r:.40}.")
     if unknown := settings.keys() - Settings.__annotations__.keys():
         raise QuestionError(f"There is no option '{min(unknown)}'. Try {', '.join(Settings.__annotations__)}.")
     return ask(model, settings.get("before"), settings.get("evidence"))

@@ -13,6 +13,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from voi_core.arguments import check_model
 from voi_core.errors import QuestionError, listing
 from voi_core.formats.case_data import UNKNOWN, read_cases
 from voi_core.formats.files import Source
@@ -39,6 +40,7 @@ def learn(model: Model, cases: Source, prior: float = 1.0, centre: str = "unifor
     evenly, or with `centre="model"` as the present table, whose own counts are used if it has any. A row that no case
     bears on keeps its probabilities. `counts` gets the weight of the prior and of the cases that record the whole row.
     """
+    check_model(model)
     if number(prior, "prior") < 0 or centre not in CENTRES:
         raise QuestionError(f"prior must be 0 or more and centre 'uniform' or 'model', not {prior:g} and {centre!r}.")
     deadline = Deadline(time_limit)

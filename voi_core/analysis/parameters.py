@@ -13,6 +13,7 @@ import numpy as np
 
 from voi_core.analysis import tables
 from voi_core.analysis.cases import Cases, Rows
+from voi_core.arguments import as_list, check_model, whole_number
 from voi_core.errors import QuestionError, TooLargeError, listing
 from voi_core.model.diagram import Model
 from voi_core.model.parts import LARGEST_NUMBER, Array, Node, number
@@ -120,18 +121,20 @@ def parameters(
     or a cost's size. The second state of a two-state row is left out. So are those that this leaves no room to move,
     such as a cost of 0, unless `still` is set. `most` cuts the list short.
     """
+    check_model(model)
     if not 0 <= number(spread, "spread") <= 1:
         raise QuestionError(f"spread must be from 0 to 1, not {spread:g}.")
-    if isinstance(kinds, str) or not set(kinds) <= set(KINDS):
+    kinds = as_list(kinds, "kinds")
+    if any(kind not in KINDS for kind in kinds):
         raise QuestionError(f"kinds must be a list drawn from {listing(KINDS)}, not {kinds!r:.60}.")
-    chosen = {model[name].name for name in (model.sensors if sensors is None else sensors)}
+    chosen = {model[name].name for name in (model.sensors if sensors is None else as_list(sensors, "sensors"))}
     above = model.ancestors([*chosen, *(node.name for node in model.nodes if node.kind != "chance")])
     found = (
         parameter
         for parameter in _all(model, [node for node in model.nodes if node.name in above], spread, kinds)
         if (still or parameter.low < parameter.high) and _stands_alone(model, parameter, chosen)
     )
-    listed = list(islice(found, most or MAX_PARAMETERS + 1))
+    listed = list(islice(found, whole_number(most or MAX_PARAMETERS + 1, "most")))
     if len(listed) > MAX_PARAMETERS:
         raise TooLargeError(f"The model has more than {MAX_PARAMETERS:,} parameters. Name the ones to vary.")
     return listed

@@ -8,6 +8,8 @@ import numpy as np
 from voi_core.analysis.cases import Cases
 from voi_core.analysis.parameters import Accuracy, Parameter, Probability, resolve
 from voi_core.analysis.tables import with_readings
+from voi_core.arguments import check_model
+from voi_core.errors import QuestionError
 from voi_core.model.diagram import Model
 
 Point = tuple[tuple[Parameter, float], ...]
@@ -16,6 +18,9 @@ Point = tuple[tuple[Parameter, float], ...]
 
 def with_parameters(model: Model, values: Mapping[str, float]) -> Model:
     """The model with these parameters, {label: value}, set as the sensitivity analyses set them."""
+    check_model(model)
+    if not isinstance(values, Mapping):
+        raise QuestionError(f"values must be {{label: value}}, not {values!r:.60}.")
     varied = resolve(model, {label: (value, value) for label, value in values.items()})
     return cases_at(*made_ready(model, varied), [tuple((parameter, parameter.low) for parameter in varied)]).edited(0)
 

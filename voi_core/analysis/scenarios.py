@@ -9,6 +9,7 @@ import numpy as np
 
 from voi_core.analysis.actions import best_action
 from voi_core.analysis.tables import rebalanced, useless, with_readings
+from voi_core.arguments import as_list, check_model
 from voi_core.errors import ModelError, QuestionError, listing
 from voi_core.inference.situation import Evidence
 from voi_core.model.diagram import ROW_TOLERANCE, Model
@@ -78,6 +79,7 @@ def apply_scenario(model: Model, scenario: Scenario | str) -> Model:
     A sensor that works with chance r gives its reading with that chance, and otherwise a random one. If other nodes
     depend on it, they go on depending on its true state, which gets a node of its own.
     """
+    check_model(model)
     scenario = _checked(model, scenario)
     changed = {name: replace(model[name], cost=cost) for name, cost in scenario.costs.items()}
     for name in dict.fromkeys(setting.node for setting in scenario.settings):
@@ -122,9 +124,8 @@ def compare_scenarios(
     A scenario's evidence is added to `evidence`, and its sensors, if it names any, replace `sensors`.
     """
     question, options = ask(model, before, evidence), Options(tolerance, time_limit, seed)
-    if isinstance(scenarios, str) or not isinstance(scenarios, Iterable | None):
-        raise QuestionError(f"scenarios must be a list of names or Scenario objects, not {scenarios!r:.40}.")
-    variations = [_checked(model, scenario) for scenario in (model.scenarios if scenarios is None else scenarios)]
+    wanted = model.scenarios if scenarios is None else as_list(scenarios, "scenarios", "names or Scenario objects")
+    variations = [_checked(model, scenario) for scenario in wanted]
     chosen, given = None if sensors is None else question.check(sensors), dict(evidence or {})
     effort: dict[str, Any] = {"tolerance": tolerance, "time_limit": time_limit, "seed": seed}
     results: list[ScenarioResult] = []

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from voi_core.arguments import check_model
 from voi_core.errors import FormatError, TooLargeError, listing
 from voi_core.formats.cells import Row, Sheet, only_sheet, read_sheets
 from voi_core.formats.draft import Draft, Entry
@@ -42,6 +43,7 @@ def add_sensors(model: Model, source: Source, hypothesis: str, positive: str | N
     `positive` is the state that yes/no sensors detect, unless a `detects` column names it for each. A listed sensor
     that the model already has, with the same readings and no other parent, is updated.
     """
+    check_model(model)
     if model[hypothesis].kind != "chance":
         raise FormatError(f"The hypothesis must be a chance node, but '{hypothesis}' is a {model[hypothesis].kind}.")
     if positive is not None:

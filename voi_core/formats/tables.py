@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from voi_core.arguments import check_model
 from voi_core.errors import FormatError, listing
 from voi_core.formats.cells import TITLE_ROWS, Row, only_sheet, read_sheets
 from voi_core.formats.draft import Draft, Entry
@@ -105,6 +106,7 @@ def _states(draft: Draft, entry: Entry) -> dict[str, Labels]:
 
 
 def _with_table(model: Model, name: str) -> Node:
+    check_model(model)
     if model[name].kind == "decision":
         raise FormatError(f"'{name}' is a decision, which has no table.")
     return model[name]

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from voi_core.arguments import check_model
 from voi_core.errors import QuestionError, listing
 from voi_core.inference.engine import eliminate
 from voi_core.inference.factors import Factor
@@ -48,8 +49,7 @@ class Situation:
 
 def situate(model: Model, evidence: Evidence = None) -> Situation:
     """Enter evidence, refusing findings that are unknown, impossible or a consequence of an open decision."""
-    if not isinstance(model, Model):
-        raise QuestionError(f"Expected a Model, as `load` returns, not {model!r:.40}.")
+    check_model(model)
     if evidence is not None and not isinstance(evidence, Mapping):
         raise QuestionError(f"evidence must be {{node: state}}, not {evidence!r:.60}.")
     findings = {}

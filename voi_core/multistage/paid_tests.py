@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from voi_core.arguments import check_model
 from voi_core.errors import QuestionError
 from voi_core.inference.factors import Factor
 from voi_core.model.diagram import ROUND_OFF, Model
@@ -31,12 +32,14 @@ def paid_tests(model: Model) -> list[PaidTest]:
 
     The model's MEU is then the converted model's, plus the sensor's net value if that is above 0.
     """
+    check_model(model)
     found = (_recognised(model, decision) for decision in model.decisions)
     return [test for test in found if isinstance(test, PaidTest)]
 
 
 def as_sensor(model: Model, decision: str) -> Model:
     """The model with this test decision, and its fee, turned into a sensor with a cost."""
+    check_model(model)
     test = _recognised(model, model[decision].name)
     if isinstance(test, str):
         raise QuestionError(f"'{decision}' cannot become a sensor: {test}.")

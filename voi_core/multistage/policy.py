@@ -117,7 +117,7 @@ class Policy(Mapping[str, AnyRule]):
     rules: Mapping[str, AnyRule]
 
     def __getitem__(self, decision: str) -> AnyRule:
-        if decision not in self.rules:
+        if not isinstance(decision, str) or decision not in self.rules:
             raise _NoRule(f"{decision!r} is not an open decision. Those are: {listing(self) or 'none'}.")
         return self.rules[decision]
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from voi_core.arguments import as_list
 from voi_core.errors import TooLargeError
 from voi_core.inference.beliefs import joint
 from voi_core.inference.factors import union
@@ -71,7 +72,7 @@ class Reading:
 def read_policy(policy: Policy, decisions: Sequence[str] | None = None) -> dict[str, Reading]:
     """The rules of these open decisions, or of all, in names and states."""
     check_policy(policy)
-    reader, readings, wanted = _Reader(policy), {}, list(policy) if decisions is None else decisions
+    reader, readings, wanted = _Reader(policy), {}, as_list(policy if decisions is None else decisions, "decisions")
     for i, decision in enumerate(wanted):
         with stage(i / len(wanted), (i + 1) / len(wanted), f"Writing out the rule for '{decision}'"):
             readings[decision] = reader.read(decision)

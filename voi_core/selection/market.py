@@ -9,7 +9,7 @@ from numbers import Real
 import numpy as np
 from numpy.typing import NDArray
 
-from voi_core.arguments import whole_number
+from voi_core.arguments import as_list, whole_number
 from voi_core.errors import QuestionError, listing
 from voi_core.model.parts import Array
 from voi_core.value.groups import Group
@@ -163,6 +163,4 @@ def members_of(mask: Masks) -> Members:
 
 
 def _barred(question: Question, excluded: Iterable[str]) -> set[str]:
-    if isinstance(excluded, str) or not isinstance(excluded, Iterable):
-        raise QuestionError(f"excluded must be a list of names, such as [{excluded!r:.40}].")
-    return {question.model[name].name for name in excluded}
+    return {question.model[name].name for name in as_list(excluded, "excluded")}
