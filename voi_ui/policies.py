@@ -96,7 +96,7 @@ def _look_up(policy: Policy, decision: str) -> None:
         said = st.empty()
         with st.container(horizontal=True):
             seen = {
-                name: st.selectbox(md(name), model[name].states, key=state.key("case", name), width=130)
+                name: st.selectbox(md(name), model[name].states, key=state.key("case", decision, name), width=130)
                 for name in policy[decision].observes
             }
         said.markdown(f"Choose **{md(policy.action(decision, seen))}**.")
