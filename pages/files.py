@@ -42,6 +42,7 @@ def export(model: Model) -> None:
         data,
         type="primary",
         on_click="ignore" if losses else workspace.mark_saved,
+        args=(model,),
     )
     widgets.show_python(widgets.call("voi.save", f"copy-of-{filename}"))
 

@@ -1,6 +1,9 @@
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from voi_core.model import edits
+from voi_ui import importing
+
 PAGE = """
 import runpy
 import streamlit as st
@@ -25,3 +28,14 @@ def test_every_task_works_or_says_why_not(sample):
         page.segmented_control[0].set_value(task).run()
         assert not page.exception and not page.error
         assert page.get("download_button") if sample or task == "Export" else "has no" in page.info[0].value
+
+
+def test_an_edit_that_arrives_with_the_download_click_stays_unsaved(monkeypatch):
+    buttons = []
+    monkeypatch.setattr(importing, "download", lambda *_, **options: buttons.append(options))
+    page = AppTest.from_string(PAGE.format(sample="oil-wildcatter"), default_timeout=120).run()
+    page.segmented_control[0].set_value("Export").run()
+    work, (button,) = page.session_state["desk"].current, buttons
+    work.commit(edits.set_cost(work.model, "Seismic", 11), "Cost")
+    button["on_click"](*button.get("args", ()))
+    assert work.unsaved
