@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from voi_core.model.numbers import parse_number
+from voi_core.model.numbers import parse_optional
 from voi_ui import jobs, state, widgets
 from voi_ui.report.contents import OPTIONAL
 from voi_ui.report.rendering import report_at
@@ -29,7 +29,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         **controls.kept("parts"),
     )
 sensors = list(widgets.sensor_picker(question.on_offer)) if about == "My set" and question.on_offer else None
-budget = parse_number(typed, "Budget") if typed.strip() else None
+budget = parse_optional(typed, "Budget")
 request = Request(sensors, budget, without=[name for name in OPTIONAL if name not in included], **asked)
 
 button = None if roomy(question) else "Build the report"

@@ -5,7 +5,7 @@ import streamlit as st
 from voi_core.analysis.risk import buying_prices, risk_profile
 from voi_core.model import edits
 from voi_core.model.diagram import Model
-from voi_core.model.numbers import parse_number
+from voi_core.model.numbers import parse_optional
 from voi_ui import jobs, state, widgets
 from voi_ui.figures.risk import cumulative_figure, payoff_figure, price_figure
 from voi_ui.figures.sensitivity import mark_now
@@ -15,7 +15,7 @@ from voi_ui.whatif import controls, findings, frames
 
 
 def with_tolerance(model: Model, typed: str) -> Model:
-    return edits.set_settings(model, risk_tolerance=parse_number(typed, "Risk tolerance") if typed.strip() else None)
+    return edits.set_settings(model, risk_tolerance=parse_optional(typed, "Risk tolerance"))
 
 
 def distribution() -> None:

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from voi_core.analysis.contenders import MAX_ALL
-from voi_core.model.numbers import parse_number
+from voi_core.model.numbers import parse_optional
 from voi_ui import widgets
 from voi_ui.whatif import controls
 from voi_ui.whatif.effort import roomy
@@ -26,6 +26,6 @@ with st.container(horizontal=True, vertical_alignment="center"):
 
 settings = controls.asked() | {
     "among": RIVALS[rivals],
-    "budget": parse_number(budget, "Budget") if budget.strip() else None,
+    "budget": parse_optional(budget, "Budget"),
 }
 VIEWS[view](question, sensors, settings)

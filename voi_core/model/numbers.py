@@ -30,6 +30,11 @@ def parse_number(typed: str, where: str, *, probability: bool = False) -> float:
     return float(f"{value / 100:.15g}") if spelled.endswith("%") else value
 
 
+def parse_optional(typed: str, where: str, *, probability: bool = False) -> float | None:
+    """`parse_number` for a box that may be left blank, which gives None."""
+    return parse_number(typed, where, probability=probability) if typed.strip() else None
+
+
 def _decimal(spelled: str, typed: str, where: str, small: bool) -> float:
     if _EITHER_WAY.fullmatch(spelled) and not small:
         whole, decimal = spelled.replace(",", ""), spelled.replace(",", ".")

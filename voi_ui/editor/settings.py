@@ -6,8 +6,9 @@ import streamlit as st
 
 from voi_core.model import edits
 from voi_core.model.diagram import Model
+from voi_core.model.numbers import parse_optional
 from voi_ui import state
-from voi_ui.editor.sheet import read_cell, shown
+from voi_ui.editor.sheet import shown
 from voi_ui.glossary import TERMS
 from voi_ui.widgets import field
 
@@ -39,6 +40,6 @@ def _edit(setting: str, typed: str) -> None:
     def change(model: Model) -> Model:
         if setting != "risk_tolerance":
             return edits.set_settings(model, **{setting: typed.strip()})
-        return edits.set_settings(model, risk_tolerance=read_cell(typed, "Risk tolerance") if typed.strip() else None)
+        return edits.set_settings(model, risk_tolerance=parse_optional(typed, "Risk tolerance"))
 
     state.edit(f"Change the {setting.replace('_', ' ')}", change)

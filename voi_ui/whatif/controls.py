@@ -8,7 +8,7 @@ import streamlit as st
 
 from voi_core.analysis.parameters import KINDS, SPREAD, Parameter, parameter, parameters
 from voi_core.model.diagram import Model
-from voi_core.model.numbers import parse_number
+from voi_core.model.numbers import parse_optional
 from voi_core.selection.best import select
 from voi_core.value.question import Question
 from voi_ui import jobs, state, widgets
@@ -75,7 +75,7 @@ def range_boxes(varied: Parameter, *name: object) -> list[str]:
 
 def over_typed(varied: Parameter, ends: Sequence[str]) -> Parameter:
     share = varied.limits[1] == 1
-    return varied.over([parse_number(end, varied.label, probability=share) if end.strip() else None for end in ends])
+    return varied.over([parse_optional(end, varied.label, probability=share) for end in ends])
 
 
 def choices(
