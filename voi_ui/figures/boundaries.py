@@ -10,6 +10,7 @@ from voi_core.value.boundaries import Boundaries, Section
 from voi_core.value.landings import Cloud, Spread, log_odds
 from voi_core.value.problem import Problem
 from voi_ui.figures import theme
+from voi_ui.figures.marks import band, upright
 from voi_ui.text import number, percent, plot, with_unit
 
 MOST_ROWS = 24
@@ -36,7 +37,7 @@ def utility_lines(found: Boundaries, unit: str) -> go.Figure:
             best = (spans[action][0] <= grid) & (grid <= spans[action][1])
             thick = thin | {"width": 5}
             drawn.add_scatter(x=grid[best], y=line[best], line=thick, showlegend=False, hoverinfo="skip", **shared)
-    bands = [_band(*span, colours[action]) for action, span in spans.items()]
+    bands = [band(*span, theme.faded(colours[action], 0.1)) for action, span in spans.items()]
     cuts = [_upright(low, _THRESHOLD, percent(low)) for low, _ in list(spans.values())[1:]]
     prior = _upright(problem.prior[0], _PRIOR) | {"name": f"prior, {percent(problem.prior[0])}", "showlegend": True}
     return drawn.update_layout(shapes=[*bands, *cuts, prior], xaxis={"range": [0, 1], "tickformat": ".0%"})
@@ -144,15 +145,10 @@ def _state(problem: Problem, row: int) -> str:
     return f"{problem.hypothesis[0]} = {problem.labels[row]}" if len(problem.hypothesis) == 1 else problem.labels[row]
 
 
-def _band(low: float, high: float, colour: str) -> dict[str, object]:
-    fill = {"fillcolor": theme.faded(colour, 0.1), "line_width": 0, "layer": "below"}
-    return {"type": "rect", "x0": low, "x1": high, "yref": "paper", "y0": 0, "y1": 1, **fill}
-
-
 def _upright(x: float, line: dict[str, object], text: str = "") -> dict[str, object]:
     label = {"text": text, "textangle": 0, "textposition": "start", "yanchor": "bottom", "padding": 4}
     label["xanchor"] = "left" if x < 0.75 else "right"
-    return {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "line": line, "label": label}
+    return upright(x, line) | {"label": label}
 
 
 def _mesh() -> Iterable[Array]:

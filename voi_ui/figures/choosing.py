@@ -13,6 +13,7 @@ from voi_core.selection.frontier import Frontier
 from voi_core.value.result import Value
 from voi_ui import advice
 from voi_ui.figures import theme
+from voi_ui.figures.marks import shortened
 from voi_ui.text import names, percent, plot, with_unit
 
 MOST_BARS = 15
@@ -129,14 +130,14 @@ def plan_figure(tree: Step, actions: Sequence[str], most: int = MOST_STEPS) -> g
             line = {"color": theme.faded(theme.NEUTRAL, 0.55), "width": 1 + 6 * branch.probability / tree.probability}
             path = f"M {x},{y} L {x + 0.06},{y} L {x + 0.06},{row[branch]} L {x + 1},{row[branch]}"
             lines.append({"type": "path", "path": path, "line": line, "layer": "below"})
-            said = f"{plot(_cut(state))} · {percent(branch.probability / step.probability, 2)}"
+            said = f"{plot(shortened(state, _LONGEST_LABEL))} · {percent(branch.probability / step.probability, 2)}"
             notes.append({"x": x + 1, "y": row[branch], "text": said, "yanchor": "bottom", "yshift": 10})
         unlisted = step.sensor and not step.together and step not in opened
         colour = theme.VALUE if step.sensor else colours.get(step.action or "", theme.NEUTRAL)
         box = {"bgcolor": colour, "borderpad": 3, "font": {"color": "white", "size": 12}}
         told = (advice.readings_text(step.readings) or "Start", advice.instruction(step))
         hover = "<br>".join([*map(plot, told), f"Chance of getting here: {percent(step.probability)}"])
-        text = plot(_cut(advice.instruction(step))) + (" …" if unlisted else "")
+        text = plot(shortened(advice.instruction(step), _LONGEST_LABEL)) + (" …" if unlisted else "")
         notes.append({"x": x, "y": y, "text": text, "hovertext": hover} | box)
     return theme.figure(
         height=50 + 43 * leaves,
@@ -146,10 +147,6 @@ def plan_figure(tree: Step, actions: Sequence[str], most: int = MOST_STEPS) -> g
         yaxis={"visible": False, "range": [leaves - 0.4, -0.9]},
         margin={"t": 10},
     )
-
-
-def _cut(label: str) -> str:
-    return label if len(label) <= _LONGEST_LABEL else f"{label[: _LONGEST_LABEL - 1]}…"
 
 
 def _by_row(traces: Sequence[dict[str, Any]], x: str, rows: int) -> go.Figure:

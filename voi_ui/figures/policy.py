@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 from voi_core.model.diagram import Model
 from voi_core.multistage.trees import Branch
 from voi_ui.figures import theme
+from voi_ui.figures.marks import shortened
 from voi_ui.text import amount, number, percent, plot, with_unit
 
 _ROW = 42
@@ -52,7 +53,7 @@ def tree_figure(tree: Branch, model: Model) -> go.Figure:
         _texts([(p.depth + 0.06, p.y, number(p.branch.value)) for p in ends], "middle right"),
         _markers(points, model),
     ]
-    titles = [*(_short(name, letters + 8) for name in columns.values()), with_unit("Worth", model.unit)]
+    titles = [*(shortened(name, letters + 8) for name in columns.values()), with_unit("Worth", model.unit)]
     heads = {"tickvals": list(range(len(titles))), "ticktext": [f"<b>{plot(title)}</b>" for title in titles]}
     return theme.figure(
         traces,
@@ -110,9 +111,5 @@ def _markers(points: list[_Placed], model: Model) -> go.Scatter:
 
 
 def _label(branch: Branch, letters: int) -> str:
-    state = _short(branch.state, letters)
+    state = shortened(branch.state, letters)
     return state if branch.probability is None else f"{state} · {percent(branch.probability)}"
-
-
-def _short(text: str, letters: int) -> str:
-    return text if len(text) <= letters else f"{text[: letters - 1]}…"

@@ -8,7 +8,8 @@ import plotly.graph_objects as go
 from voi_core.analysis.risk import Prices, RiskProfile
 from voi_core.analysis.scenarios import ScenarioComparison
 from voi_ui.figures import theme
-from voi_ui.figures.sensitivity import curve_figure, line, wrapped
+from voi_ui.figures.marks import line, row_axis, wrapped
+from voi_ui.figures.sensitivity import curve_figure
 from voi_ui.text import number, with_unit
 
 _NAMES = ("Without sensors", "With the set, after its cost")
@@ -72,6 +73,5 @@ def scenario_figure(found: ScenarioComparison, unit: str) -> go.Figure:
         | {"text": [number(net) for net in nets], "textposition": "outside", "cliponaxis": False, "hoverinfo": "skip"}
         for name, nets, colour in series
     ]
-    ticks = {"tickvals": rows, "ticktext": [wrapped(result.name, 32) + " " for result, _ in shown]}
-    axis = ticks | {"range": [len(rows) - 0.5, -0.5], "showgrid": False, "zeroline": False}
+    axis = row_axis([wrapped(result.name, 32) + " " for result, _ in shown])
     return theme.figure(traces, with_unit("Net value", unit), height=110 + 56 * len(rows), yaxis=axis, margin={"r": 50})

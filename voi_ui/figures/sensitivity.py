@@ -1,6 +1,5 @@
 """The tornado, one-way curves, two-way maps and the spread over draws."""
 
-import textwrap
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any, Literal
@@ -13,6 +12,7 @@ from voi_core.analysis.sensitivity import Curve, Map, Requirement
 from voi_core.analysis.tornadoes import Tornado
 from voi_core.analysis.uncertain import Uncertainty
 from voi_ui.figures import theme
+from voi_ui.figures.marks import band, line, note, row_axis, swatch, upright, wrapped
 from voi_ui.text import number, percent, plot, with_unit
 from voi_ui.whatif.findings import extent, set_name, short_name
 
@@ -64,13 +64,7 @@ def tornado_figure(
         legend={"y": 1, "yref": "container", "yanchor": "top"},
         margin={"t": 55},
         xaxis={"showgrid": True, "zerolinecolor": theme.COST},
-        yaxis={
-            "tickvals": rows,
-            "ticktext": ticks,
-            "range": [len(shown) - 0.5, -0.5],
-            "showgrid": False,
-            "zeroline": False,
-        },
+        yaxis=row_axis(ticks),
     )
 
 
@@ -85,9 +79,7 @@ def curve_figure(found: Curve, unit: str, actions: Sequence[str], rivals: bool =
     best = [str(turns[0].below), *(str(c.above) for c in turns)] if turns else [max(found.actions)]
     colours = theme.action_colours(dict.fromkeys([*actions, *best]))
     bands = [
-        {"type": "rect", "x0": a, "x1": b, "yref": "paper", "y0": 0, "y1": 1, "layer": "below", "line": {"width": 0}}
-        | {"fillcolor": theme.faded(colours[action], 0.16)}
-        for (a, b), action in zip(pairwise(edges), best, strict=True)
+        band(*ends, theme.faded(colours[action], 0.16)) for ends, action in zip(pairwise(edges), best, strict=True)
     ]
     traces += [
         swatch(f"Without sensors: {action}", theme.faded(colours[action], 0.5)) for action in dict.fromkeys(best)
@@ -182,38 +174,13 @@ def _shares(labels: Sequence[str], shares: Sequence[float], title: str) -> go.Fi
     rows = list(range(len(labels)))
     texts = [percent(share) for share in shares]
     bars = go.Bar(orientation="h", y=rows, x=shares, text=texts, marker_color=theme.VALUE, width=0.6, hoverinfo="skip")
-    ticks = {"tickvals": rows, "ticktext": [wrapped(label, 64) + " " for label in labels]}
     return theme.figure(
         [bars],
         title,
         height=100 + 40 * max(len(rows), 2),
         xaxis={"tickformat": ".0%"},
-        yaxis=ticks | {"range": [max(len(rows), 2) - 0.5, -0.5], "showgrid": False, "zeroline": False},
+        yaxis=row_axis([wrapped(label, 64) + " " for label in labels], 2),
     )
-
-
-def wrapped(text: str, width: int) -> str:
-    return "<br>".join(map(plot, textwrap.wrap(text, width, max_lines=3, placeholder=" …")))
-
-
-def line(name: str, xs: Iterable[float], ys: Iterable[float], colour: str, dash: str = "solid") -> dict[str, Any]:
-    style = {"color": colour, "dash": dash, "width": 2.5}
-    return {"type": "scatter", "mode": "lines", "name": name, "x": xs, "y": ys, "line": style, "yhoverformat": ",.5~g"}
-
-
-def swatch(name: str, colour: str) -> dict[str, Any]:
-    """An entry of the legend with nothing drawn."""
-    marker = {"symbol": "square", "size": 14, "color": colour}
-    return {"type": "scatter", "mode": "markers", "x": [None], "y": [None], "name": wrapped(name, 44), "marker": marker}
-
-
-def upright(x: float) -> dict[str, Any]:
-    style = {"color": theme.NEUTRAL, "width": 1.5, "dash": "dash"}
-    return {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "line": style}
-
-
-def note(x: float, text: str) -> dict[str, Any]:
-    return {"x": x, "yref": "paper", "y": 1, "yanchor": "bottom", "text": plot(text), "showarrow": False}
 
 
 def axis(varied: Parameter, unit: str) -> dict[str, Any]:

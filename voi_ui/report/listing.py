@@ -10,6 +10,7 @@ import pandas as pd
 from voi_core.model import layout
 from voi_core.model.diagram import Model
 from voi_core.model.parts import Node
+from voi_ui.figures.marks import shortened
 from voi_ui.text import with_unit
 
 MOST_DRAWN = 300
@@ -42,8 +43,7 @@ def drawing(model: Model, chosen: tuple[str, ...]) -> Drawing | None:
         return None
     places, shapes = layout.positions(model), {}
     for node in model.nodes:
-        label = node.label or node.name
-        label = label if len(label) <= layout.LONGEST_LABEL else label[: layout.LONGEST_LABEL - 1] + "…"
+        label = shortened(node.label or node.name, layout.LONGEST_LABEL)
         kind = "sensor" if node.cost is not None else node.kind
         shapes[node.name] = Shape(label, kind, node.name in chosen, *places[node.name], layout.width(label) / 2)
     pairs = [(shapes[parent], shapes[node.name]) for node in model.nodes for parent in node.parents]
