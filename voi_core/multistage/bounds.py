@@ -5,9 +5,9 @@ The lower end is the value of a real policy. The upper end holds for every polic
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from numbers import Integral
 from typing import Literal, NamedTuple
 
+from voi_core.arguments import whole_number
 from voi_core.errors import QuestionError, TooLargeError, listing
 from voi_core.inference.situation import Evidence, Situation, situate
 from voi_core.model.diagram import Model
@@ -247,6 +247,6 @@ class _Bounding:
 def check_options(method: str, ibound: int | None, seed: int) -> None:
     if not isinstance(method, str) or method not in METHODS:
         raise QuestionError(f"There is no bound method {method!r:.40}. The methods are {listing(METHODS)}.")
-    for name, value, least in (("ibound", 1 if ibound is None else ibound, 1), ("seed", seed, 0)):
-        if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-            raise QuestionError(f"{name} must be a whole number, {least} or more, not {value!r:.40}.")
+    if ibound is not None:
+        whole_number(ibound, "ibound", 1)
+    whole_number(seed, "seed")

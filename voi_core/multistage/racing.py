@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 
+from voi_core.arguments import as_list, whole_number
 from voi_core.errors import TooLargeError
 from voi_core.inference.situation import Evidence, situate
 from voi_core.model.diagram import Model
@@ -49,9 +50,10 @@ def compare_bounds(
     watch: Callable[[Traces], object] = lambda traces: None,
 ) -> Race:
     """Run the methods in turn, each for up to `time_limit`. `watch` gets all the traces so far at every improvement."""
-    methods = [methods] if isinstance(methods, str) else list(dict.fromkeys(methods))
+    methods = [methods] if isinstance(methods, str) else as_list(methods, "methods")
     for method in methods:
         check_options(method, ibound, seed)
+    methods = list(dict.fromkeys(methods))
     if len(methods) > 1:
         for library in ("scipy.optimize", "networkx"):  # Loaded now, so that no one method is charged for them.
             import_module(library)
@@ -81,7 +83,7 @@ def compare_bounds(
 
 def decompose(model: Model, ibound: int = 1, evidence: Evidence = None) -> Decomposition:
     """The join graph on which `jgdid` works at this i-bound. No table is built, so any i-bound will do."""
-    check_options("jgdid", ibound, 0)
+    ibound = whole_number(ibound, "ibound", 1)
     query = Query.of(plain(Diagram.of(situate(model, evidence))))
     graph = join_graph(query, ibound)
     width = max((len(part.scope) - 1 for part in mini_buckets(query, len(query.order))), default=0)
