@@ -41,7 +41,7 @@ def budget_slider() -> float | None:
     top = round(math.ceil(total / step - 1e-9) * step, 12)
     tip = "The most that may be spent. At the right end there is no limit."
     budget = st.slider(md(with_unit("Budget", unit)), 0.0, top, top, step, "%g", help=tip, **kept("budget", top))
-    return None if budget >= total else round(budget, 12)
+    return None if budget >= top else round(budget, 12)
 
 
 def controls() -> tuple[dict[str, Any], dict[str, Any], float]:

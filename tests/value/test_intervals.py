@@ -13,7 +13,7 @@ from tests import oracle
 from tests.support import SHARED, needs_shared, random_diagram
 from tests.value.models import awkward, repeated
 from voi_core.value import sampling
-from voi_core.value.certified import gain_bounds
+from voi_core.value.certified import blanket_gain, gain_bounds
 from voi_core.value.exact import plan_exact
 from voi_core.value.question import ask
 from voi_core.value.result import Options
@@ -80,6 +80,14 @@ def test_risk_tolerance_and_things_known_are_honoured(method, seed):
     sensors = ask(model).on_offer[1:]
     result = voi.value_of_information(model, sensors, method, **PATIENT)
     assert result.value == pytest.approx(oracle.voi(model, sensors), abs=3e-3 * result.evpi + 1e-9)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_no_set_is_worth_more_than_the_markov_blanket(seed):
+    question = ask(random_diagram(seed, chance=9, utilities=1))
+    sensors = [name for name in question.on_offer[2:] if name not in question.problem.hypothesis or seed % 5 == 0]
+    ceiling = question.problem.price(blanket_gain(question.problem, sensors, 1))
+    assert ceiling >= oracle.voi(question.model, sensors) - 1e-9
 
 
 def test_many_sensors_under_one_hidden_cause_are_certified():

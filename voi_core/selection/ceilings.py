@@ -19,6 +19,7 @@ from voi_core.selection.information import information_limits, most_gain
 from voi_core.selection.market import Market
 from voi_core.selection.menus import Purchase, menu
 from voi_core.selection.readers import Independent, Reader
+from voi_core.value.certified import blanket_gain
 
 _MOST_LEVELS, _FINE_GRID_LEVELS = 400, 160
 _LEVELS_PER_SENSOR = 8
@@ -31,6 +32,7 @@ _FINE_GRID_SHARE, _TIME_SHARE = 0.15, 0.8
 _FINEST = {2: 1000, 3: 2500}
 """Points beyond which a grid gains next to nothing, by the number of states at stake."""
 _QUICK_SEARCH = 1.0
+_BLANKET_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -65,13 +67,13 @@ def search_ceilings(appraiser: Appraiser, order: Indices, most_cost: float) -> C
         grid = BeliefGrid(reader.stakes)
         fitting = int(min(_TABLE, _TABLE_PER_SECOND * appraiser.deadline.seconds) // (len(order) * grid.size))
         if fitting > min(appraiser.market.most(most_cost), 16):
-            ceilings = _plain_ceilings(appraiser, order, most_cost, min(fitting, _MOST_LEVELS))
+            ceilings = plain_ceilings(appraiser, order, most_cost, min(fitting, _MOST_LEVELS))
             menus = [[Purchase(weight, reader.tables[i])] for i, weight in zip(order, ceilings.weights, strict=True)]
             fixed = [[Purchase(0, reader.tables[i])] for i in reader.fixed]
             table = np.empty((len(order), len(ceilings.values), grid.size))
             return _look_back(appraiser, reader, ceilings, grid, [*fixed, *menus], table)
     if appraiser.listing_seconds() < _QUICK_SEARCH:
-        return _plain_ceilings(appraiser, order, most_cost, _MOST_LEVELS)
+        return plain_ceilings(appraiser, order, most_cost)
     return fine_ceilings(appraiser, order, most_cost)
 
 
@@ -79,9 +81,9 @@ def fine_ceilings(appraiser: Appraiser, order: Indices, most_cost: float) -> Cei
     """Ceilings without a table, from as fine a grid as the time allows. Many weak readings need one."""
     market, reader = appraiser.market, appraiser.reader
     if reader is None or not BeliefGrid.suits(reader.stakes):
-        return _plain_ceilings(appraiser, order, most_cost, _MOST_LEVELS)
+        return plain_ceilings(appraiser, order, most_cost)
     states = reader.states_at_stake
-    ceilings = _plain_ceilings(appraiser, order, most_cost, _MOST_LEVELS if states == 2 else _FINE_GRID_LEVELS)
+    ceilings = plain_ceilings(appraiser, order, most_cost, _MOST_LEVELS if states == 2 else _FINE_GRID_LEVELS)
     weights = {market.sensors[sensor]: int(weight) for sensor, weight in zip(order, ceilings.weights, strict=True)}
     menus = []
     for group in market.groups:
@@ -95,8 +97,8 @@ def fine_ceilings(appraiser: Appraiser, order: Indices, most_cost: float) -> Cei
     return _look_back(appraiser, reader, ceilings, grid, menus)
 
 
-def _plain_ceilings(appraiser: Appraiser, order: Indices, most_cost: float, finest: int) -> Ceilings:
-    """From EVPI, the information that each level can hold, and the value of all the sensors together."""
+def plain_ceilings(appraiser: Appraiser, order: Indices, most_cost: float, finest: int = _MOST_LEVELS) -> Ceilings:
+    """From EVPI, the information that each level can hold, and the value of all the sensors or of a blanket."""
     market, reader = appraiser.market, appraiser.reader
     weights, levels = _weigh(market, order, most_cost, finest)
     values = np.full(levels, appraiser.evpi)
@@ -107,6 +109,10 @@ def _plain_ceilings(appraiser: Appraiser, order: Indices, most_cost: float, fine
         if math.prod(reader.sizes.tolist()) <= QUICK_READINGS:
             whole = appraiser.value(order.tolist())
             values = np.minimum(values, whole.upper if whole.guarantee in ("exact", "certified") else np.inf)
+        elif not isinstance(reader, Independent):
+            every = (*market.sensors, *market.required)
+            blanket = blanket_gain(reader.problem, every, _BLANKET_SHARE * appraiser.deadline.left)
+            values = np.minimum(values, reader.problem.values(np.array(blanket)))
     least_cost, fewest = (_least_sums(each, weights, levels) for each in (market.own_costs[order], np.ones(len(order))))
     return Ceilings(market, order, weights, least_cost, fewest, values)
 

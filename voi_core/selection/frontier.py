@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from voi_core.inference.situation import Evidence
 from voi_core.model.diagram import Model
 from voi_core.progress import Deadline
-from voi_core.selection.appraisal import Appraiser
-from voi_core.selection.ceilings import search_ceilings
+from voi_core.selection.appraisal import QUICK_READINGS, Appraiser
+from voi_core.selection.ceilings import plain_ceilings, search_ceilings
 from voi_core.selection.climbing import Climber
 from voi_core.selection.goals import Goal, Staircase
 from voi_core.selection.market import Members, open_market
@@ -19,6 +19,7 @@ from voi_core.selection.search import Search
 from voi_core.value.question import ask
 from voi_core.value.result import Options, Value
 
+_SMALL = 4
 _SEEDS = 24
 """Sets taken from each greedy path before the search starts."""
 
@@ -68,9 +69,17 @@ def _search(appraiser: Appraiser, stairs: Staircase) -> bool:
     if appraiser.offer_every_set(stairs, every_cost=True):
         return True
     market, climber = appraiser.market, Climber(appraiser, Goal("gross", appraiser.evpi), 0.35)
-    for members in _coarse_to_fine([climber.by_rank(), climber.by_rate()]):
+    # The smallest sets are quick to search in full, and greedy paths are at their worst there.
+    for room in range(2, min(market.most(), _SMALL + 1)):
+        few = Appraiser(replace(market, room=room), appraiser.options, appraiser.deadline)
+        if not few.reader or Search(few, stairs, plain_ceilings(few, climber.ranking, math.inf)).run(0.15) > 0:
+            break
+    paths = [climber.by_rank(), replace(climber, share=0.5).by_rate()]
+    seeds = _coarse_to_fine(paths)
+    # Sets that can be counted in a moment go before those that take a tenth of the time each.
+    for members in sorted(seeds, key=lambda members: math.prod(market.sizes[i] for i in members) > QUICK_READINGS):
         appraiser.enter(stairs, members)
-        if appraiser.out_of_time(0.7):
+        if appraiser.out_of_time(0.8):
             break
     if is_vast(market, market.most()):
         return False

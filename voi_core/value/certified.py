@@ -11,7 +11,7 @@ from voi_core.inference.factors import union
 from voi_core.model.parts import Array
 from voi_core.progress import Deadline, report
 from voi_core.value import lattice
-from voi_core.value.exact import plan_groups
+from voi_core.value.exact import plan_exact, plan_groups
 from voi_core.value.groups import Group, find_groups
 from voi_core.value.lattice import MAX_ROWS, Pass, Rounding
 from voi_core.value.problem import Problem
@@ -70,9 +70,7 @@ class Bracket:
         if not self._side:
             reason = "The time was too short to improve on 0 and EVPI."
         elif self._separation is None:
-            reason = (
-                "The sensors depend on each other too much for a lattice: the bounds are a subset's value and EVPI."
-            )
+            reason = "The sensors depend on each other too much for a lattice: the bounds are wide."
         elif self.converges:
             reason = f"Bounded on a lattice of likelihood ratios {self._side:,.0f} points wide."
         else:
@@ -90,6 +88,9 @@ class Bracket:
         The gap falls with the square of the side, which predicts the lattice needed. If that would take more than
         `patience` seconds, it is not tried.
         """
+        if self._separation is None:
+            sensors = union(group.sensors for group in self._groups)
+            self.narrow(0, blanket_gain(self.problem, sensors, options.effort / 2))
         separation = self._separation or Separation(self.problem, list(self._shrunk()))
         weights, tables = separation.weights, [group.likelihood(separation.rows) for group in separation.groups]
         rows, sizes = len(weights), [table.shape[1] for table in tables]
@@ -145,6 +146,21 @@ class Bracket:
                     break
                 kept = more
             yield from (part for part in kept if part.boundary)
+
+
+def blanket_gain(problem: Problem, sensors: Sequence[str], seconds: float) -> float:
+    """An upper bound on the gain of the sensors: that of the hypothesis's Markov blanket, through which they inform.
+
+    It is the gain of perfect information if a sensor is in the hypothesis, or the blanket takes over `seconds` to
+    count.
+    """
+    seen, hypothesis = problem.seen(sensors), set(problem.hypothesis)
+    tables = problem.situation.factors([*seen, *hypothesis])
+    blanket = union(table.scope for table in tables if not hypothesis.isdisjoint(table.scope))
+    plan = plan_exact(problem, (name for name in blanket if name not in hypothesis))
+    if plan.seconds > seconds or not hypothesis.isdisjoint(seen):
+        return problem.perfect
+    return plan.gain() + _ROUND_OFF * problem.perfect
 
 
 def gain_bounds(
