@@ -1,20 +1,16 @@
 """Boundaries: which action is best at which belief, and where the readings can move that belief."""
 
-from typing import Any
-
 import pandas as pd
 import streamlit as st
 
 from voi_core.value.boundaries import Boundaries, Region, Section, boundaries
 from voi_core.value.landings import NEAR, Landings, landings
-from voi_ui import jobs, state, widgets
+from voi_ui import inputs, jobs, state, widgets
 from voi_ui.figures import boundaries as figures
 from voi_ui.glossary import TERMS
 from voi_ui.text import counted, md, names, percent
 
-workspace = state.workspace()
-model = workspace.model
-asked: dict[str, Any] = {"before": workspace.before, "evidence": dict(workspace.evidence)}
+model, asked = state.workspace().model, inputs.asked()
 
 
 def verdict(found: Boundaries, landed: Landings | None) -> str:

@@ -9,6 +9,7 @@ from voi_core.multistage.racing import Traces, compare_bounds, decompose
 from voi_ui import intervals, jobs, state, widgets
 from voi_ui.figures.bounds import MOST_CLUSTERS, interval_figure, join_graph_figure, race_figure
 from voi_ui.glossary import TERMS
+from voi_ui.inputs import kept
 from voi_ui.policies import show_policy
 from voi_ui.text import amount, counted, md, with_unit
 
@@ -52,8 +53,7 @@ def show_join_graph() -> int:
         "The diagram cut into clusters that are small enough to solve apart. Each cut loosens the bound, and `jgdid` "
         "wins some of that back by shifting costs along the links."
     )
-    key = state.key("ibound")
-    ibound = st.slider("i-bound", 1, HIGHEST_IBOUND, 1, key=key, help=IBOUND_HELP, width=420, persist_state="session")
+    ibound = st.slider("i-bound", 1, HIGHEST_IBOUND, 1, help=IBOUND_HELP, width=420, **kept("ibound"))
     found = jobs.run("Building the join graph", decompose, model, ibound, evidence)
     if found is None or not found.entries:
         return ibound
@@ -94,10 +94,7 @@ def show_race(ibound: int, seconds: int) -> None:
 def show() -> None:
     widgets.question(sensors=False)
     top = st.container()
-    key, label = state.key("bound seconds"), "{} s".format
-    seconds = st.pills(
-        "Time limit", SECONDS, default=5, required=True, format_func=label, key=key, persist_state="session"
-    )
+    seconds = st.pills("Time limit", SECONDS, default=5, required=True, format_func="{} s".format, **kept("bound time"))
     with top:
         asked = model, ["auto"], None, seconds, evidence
         race = jobs.run("Bounding", compare_bounds, *asked, watch=jobs.publish, live=draw_live_interval)

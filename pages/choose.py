@@ -15,8 +15,9 @@ from voi_core.selection.best import STRATEGIES, Selection, select
 from voi_core.selection.frontier import frontier
 from voi_core.selection.planning import plan
 from voi_core.value.result import Value
-from voi_ui import advice, jobs, state, widgets
+from voi_ui import advice, inputs, jobs, state, widgets
 from voi_ui.figures import choosing
+from voi_ui.inputs import kept
 from voi_ui.plans import need_plan, show_plan
 from voi_ui.text import amount, md, names, percent, with_unit
 
@@ -29,18 +30,14 @@ workspace = state.workspace()
 model, unit = workspace.model, workspace.model.unit
 offered = question.fresh(question.on_offer)
 total = question.cost(offered)
-moment: dict[str, Any] = {"before": workspace.before, "evidence": workspace.evidence}
-
-
-def kept(*name: object) -> dict[str, Any]:
-    return {"key": state.key("choose", *name), "persist_state": "session"}
+moment = inputs.asked()
 
 
 def budget_slider() -> float | None:
     step = 10.0 ** math.floor(math.log10(total / 30))
     top = round(math.ceil(total / step - 1e-9) * step, 12)
     tip = "The most that may be spent. At the right end there is no limit."
-    budget = st.slider(md(with_unit("Budget", unit)), 0.0, top, top, step, "%g", help=tip, **kept("budget", top))
+    budget = st.slider(md(with_unit("Budget", unit)), 0.0, top, top, step, "%g", help=tip, **kept("budget slider", top))
     return None if budget >= top else round(budget, 12)
 
 

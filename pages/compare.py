@@ -10,10 +10,11 @@ from voi_core.analysis.accuracy import APPROXIMATE, SubsetComparison, compare_su
 from voi_core.analysis.comparison import MethodComparison, compare_methods
 from voi_core.model.diagram import count
 from voi_core.value.result import Value
-from voi_ui import jobs, state, widgets
+from voi_ui import inputs, jobs, state, widgets
 from voi_ui.accuracy import error_table, pick_measure
 from voi_ui.figures import comparison as figures
 from voi_ui.glossary import TERMS
+from voi_ui.inputs import kept
 from voi_ui.text import amount, counted, md, names, number, percent
 
 DIGITS = 7
@@ -21,12 +22,7 @@ SWEEP_TIME = 4
 ALL_UP_TO = 12
 """With more sensors than this, the subsets start as a sample."""
 
-workspace = state.workspace()
-model = workspace.model
-
-
-def kept(name: str) -> dict[str, Any]:
-    return {"key": state.key("compare", name), "persist_state": "session"}
+model = state.workspace().model
 
 
 def money(value: float, digits: int = 4) -> str:
@@ -41,8 +37,7 @@ def settings() -> dict[str, Any]:
         about = f"For each method. A sweep of subsets gets {SWEEP_TIME} times as long."
         limit = st.select_slider("Time limit (s)", limits, 3, help=about, **kept("limit"))
         seed = st.number_input("Seed", 0, value=0, help="The same seed draws the same samples.", **kept("seed"))
-    question = {"before": workspace.before, "evidence": dict(workspace.evidence)}
-    return question | {"tolerance": tolerance, "time_limit": limit, "seed": seed}
+    return inputs.asked() | {"tolerance": tolerance, "time_limit": limit, "seed": seed}
 
 
 def verdict(value: Value) -> str:

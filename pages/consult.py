@@ -1,15 +1,14 @@
 """Consult: enter readings as they come, and see what to read next or when to stop."""
 
-from typing import Any
-
 import pandas as pd
 import streamlit as st
 
 from voi_core.errors import VoiError
 from voi_core.selection.consulting import Advice, consult
 from voi_core.value.question import ask
-from voi_ui import jobs, state, widgets
+from voi_ui import inputs, jobs, state, widgets
 from voi_ui.figures.choosing import belief_figure
+from voi_ui.inputs import kept
 from voi_ui.plans import need_plan, show_plan
 from voi_ui.text import amount, md, names, percent, with_unit
 
@@ -101,22 +100,11 @@ def show_belief(advice: Advice) -> None:
 summary = st.container()
 entry, belief = st.columns([2, 3], gap="large")
 tip = "The most that may be spent on this case, the readings so far included."
+label = md(with_unit("Budget", unit))
 budget = entry.number_input(
-    md(with_unit("Budget", unit)),
-    0.0,
-    value=None,
-    format="%g",
-    placeholder="No limit",
-    help=tip,
-    key=state.key("consult budget"),
-    persist_state="session",
+    label, 0.0, value=None, format="%g", placeholder="No limit", help=tip, **kept("case budget")
 )
-asked: dict[str, Any] = {
-    "evidence": workspace.evidence,
-    "budget": budget,
-    "before": workspace.before,
-    "time_limit": SECONDS,
-}
+asked = inputs.asked() | {"budget": budget, "time_limit": SECONDS}
 advice = None
 with summary, widgets.guard():
     if advice := jobs.run("Planning", consult, model, **asked):

@@ -10,7 +10,7 @@ import streamlit as st
 from voi_core.analysis.grouping import Grouping, explain_pair, grouping
 from voi_core.model.diagram import count
 from voi_core.value.question import Question
-from voi_ui import jobs, state, widgets
+from voi_ui import inputs, jobs, state, widgets
 from voi_ui.editor.canvas import diagram
 from voi_ui.figures.partition import MOST_NODES, group_colours, sensor_graph
 from voi_ui.glossary import TERMS
@@ -109,7 +109,7 @@ def show() -> None:
     with right:
         graph(found, sensors)
     tables(found)
-    asked = widgets.call("voi.partition", list(sensors), evidence=workspace.evidence, before=workspace.before)
+    asked = widgets.call("voi.partition", list(sensors), **inputs.asked())
     widgets.show_python(f"print({asked})")
 
 

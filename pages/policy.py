@@ -15,6 +15,7 @@ from voi_core.value.staged import informed, solution_with
 from voi_core.value.timing import timing
 from voi_ui import jobs, state, widgets
 from voi_ui.glossary import TERMS
+from voi_ui.inputs import kept
 from voi_ui.policies import show_policy, show_tree
 from voi_ui.rules import offer_sentence, policy_sentence, timing_table
 from voi_ui.text import amount, counted, md, with_unit
@@ -40,7 +41,7 @@ def offer_tests() -> None:
 
 def pick_sensors(question: Question) -> tuple[str, ...]:
     label = md(f"Read sensors before {question.before}")
-    if question.on_offer and st.toggle(label, key=state.key("policy reads"), persist_state="session"):
+    if question.on_offer and st.toggle(label, **kept("policy reads")):
         return widgets.sensor_picker(question.on_offer)
     return ()
 

@@ -3,30 +3,30 @@
 import streamlit as st
 
 from voi_core.model.numbers import parse_optional
-from voi_ui import jobs, state, widgets
+from voi_ui import inputs, jobs, state, widgets
+from voi_ui.inputs import kept
 from voi_ui.report.contents import OPTIONAL
 from voi_ui.report.rendering import report_at
 from voi_ui.report.subject import Request
 from voi_ui.text import file_stem, md
-from voi_ui.whatif import controls
 from voi_ui.whatif.effort import roomy
 
 widgets.heading("Report", "What do I hand over?")
 question = widgets.question(sensors=False)
-model, asked = question.model, controls.asked()
+model, asked = question.model, inputs.asked()
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     about = st.segmented_control(
-        "Report on", ["The best set", "My set"], default="The best set", required=True, **controls.kept("report on")
+        "Report on", ["The best set", "My set"], default="The best set", required=True, **kept("report on")
     )
-    typed = st.text_input("Budget", placeholder="No limit", width=140, **controls.kept("budget"))
+    typed = st.text_input("Budget", placeholder="No limit", width=140, **kept("budget"))
     included = st.pills(
         "Include",
         OPTIONAL,
         selection_mode="multi",
         default=list(OPTIONAL),
         format_func=str.title,
-        **controls.kept("parts"),
+        **kept("parts"),
     )
 sensors = list(widgets.sensor_picker(question.on_offer)) if about == "My set" and question.on_offer else None
 budget = parse_optional(typed, "Budget")
@@ -51,7 +51,7 @@ if report := jobs.run("Building the report", report_at, revision, model, request
         )
         st.caption("One file that opens in any browser, with no connection. It holds the whole model.")
     st.code(report.command, language="bash", wrap_lines=True)
-    if st.toggle("Preview", **controls.kept("preview")):
+    if st.toggle("Preview", **kept("preview")):
         st.iframe(report.html, height=900)
     widgets.show_python(
         "from voi_ui.report.rendering import make_report",

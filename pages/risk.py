@@ -6,7 +6,7 @@ from voi_core.analysis.risk import buying_prices, risk_profile
 from voi_core.model import edits
 from voi_core.model.diagram import Model
 from voi_core.model.numbers import parse_optional
-from voi_ui import jobs, state, widgets
+from voi_ui import inputs, jobs, state, widgets
 from voi_ui.figures.risk import cumulative_figure, payoff_figure, price_figure
 from voi_ui.figures.sensitivity import mark_now
 from voi_ui.glossary import TERMS
@@ -51,7 +51,7 @@ def prices() -> None:
 
 widgets.heading("Risk", "How bad can it get, and what would the cautious pay?")
 question = widgets.question(sensors=False)
-model, unit, asked = question.model, question.model.unit, controls.asked()
+model, unit, asked = question.model, question.model.unit, inputs.asked()
 sensors = controls.set_picker(question) if question.on_offer else []
 widgets.field(
     st.text_input,

@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from voi_core.analysis.scenarios import compare_scenarios
-from voi_ui import jobs, widgets
+from voi_ui import inputs, jobs, widgets
 from voi_ui.figures.risk import scenario_figure
 from voi_ui.text import md
 from voi_ui.whatif import controls, findings, frames
@@ -13,7 +13,7 @@ from voi_ui.whatif.editing import scenario_editor
 
 
 def comparison() -> None:
-    options: dict[str, Any] = controls.asked() | {"time_limit": 3}
+    options: dict[str, Any] = inputs.asked() | {"time_limit": 3}
     found = jobs.run("Comparing the scenarios", compare_scenarios, model, sensors, **options)
     if found is None:
         return

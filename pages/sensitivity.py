@@ -4,7 +4,8 @@ import streamlit as st
 
 from voi_core.analysis.contenders import MAX_ALL
 from voi_core.model.numbers import parse_optional
-from voi_ui import widgets
+from voi_ui import inputs, widgets
+from voi_ui.inputs import kept
 from voi_ui.whatif import controls
 from voi_ui.whatif.effort import roomy
 from voi_ui.whatif.views import VIEWS
@@ -17,14 +18,14 @@ sensors = controls.set_picker(question)
 
 with st.container(horizontal=True, vertical_alignment="center"):
     view = st.segmented_control(
-        "Analysis", VIEWS, default="Tornado", required=True, label_visibility="collapsed", **controls.kept("view")
+        "Analysis", VIEWS, default="Tornado", required=True, label_visibility="collapsed", **kept("view")
     )
     with st.popover("Rivals", help="The sets that compete with yours to be the best."):
         choices = list(RIVALS)[: 3 if len(question.on_offer) <= MAX_ALL else 2]
-        rivals = st.radio("Other sets that compete", choices, int(roomy(question)), **controls.kept("rivals"))
-        budget = st.text_input("Budget", placeholder="No limit", **controls.kept("budget"))
+        rivals = st.radio("Other sets that compete", choices, int(roomy(question)), **kept("rivals"))
+        budget = st.text_input("Budget", placeholder="No limit", **kept("budget"))
 
-settings = controls.asked() | {
+settings = inputs.asked() | {
     "among": RIVALS[rivals],
     "budget": parse_optional(budget, "Budget"),
 }

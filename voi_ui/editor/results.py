@@ -7,7 +7,7 @@ import streamlit as st
 from voi_core.value.question import Question
 from voi_core.value.result import Options, Value
 from voi_core.value.valuing import value_of
-from voi_ui import jobs, state, widgets
+from voi_ui import inputs, jobs, state, widgets
 from voi_ui.editor import changes
 from voi_ui.figures.overview import sensor_bars
 from voi_ui.glossary import TERMS
@@ -40,10 +40,7 @@ def results() -> None:
     st.caption(md(f"{shown}{found.baseline(model.unit)}"))
     if not model.sensors:
         st.info("There are no sensors yet. Tick some under Sensors and costs.")
-    workspace = state.workspace()
-    asked = widgets.call(
-        "voi.value_of_information", list(sensors), before=workspace.before, evidence=workspace.evidence
-    )
+    asked = widgets.call("voi.value_of_information", list(sensors), **inputs.asked())
     widgets.show_python(f"print({asked})")
 
 

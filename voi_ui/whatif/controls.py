@@ -1,7 +1,6 @@
 """The inputs that the what-if pages share."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -12,6 +11,7 @@ from voi_core.model.numbers import parse_optional
 from voi_core.selection.best import select
 from voi_core.value.question import Question
 from voi_ui import jobs, state, widgets
+from voi_ui.inputs import asked, kept
 from voi_ui.whatif.effort import FEW_SENSORS, roomy
 from voi_ui.whatif.findings import level
 
@@ -20,17 +20,6 @@ _HELP = (
     "Type to search. P(…) is a probability and U(…) a utility. A sensor's accuracy is the chance that it gives the "
     "right reading, averaged over the rows of its table."
 )
-
-
-def kept(*name: object) -> dict[str, Any]:
-    """The options of a widget that keeps its value across pages for as long as the model is open."""
-    return {"key": state.key("what if", *name), "persist_state": "session"}
-
-
-def asked() -> dict[str, Any]:
-    """The sidebar's part of the question, as keywords of a library call."""
-    workspace = state.workspace()
-    return {"before": workspace.before, "evidence": workspace.evidence}
 
 
 def actions(question: Question) -> tuple[str, ...]:

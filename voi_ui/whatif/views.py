@@ -11,11 +11,11 @@ from voi_core.analysis.sensitivity import one_way, sensor_requirement, two_way
 from voi_core.analysis.tornadoes import tornado
 from voi_core.analysis.uncertain import MAX_DRAWS, SAMPLE_SIZE, uncertainty
 from voi_core.value.question import Question
-from voi_ui import jobs, widgets
+from voi_ui import inputs, jobs, widgets
 from voi_ui.figures import sensitivity as figures
+from voi_ui.inputs import kept
 from voi_ui.text import amount, md, names, percent, with_unit
 from voi_ui.whatif import controls, findings, frames
-from voi_ui.whatif.controls import kept
 
 Settings = dict[str, Any]
 
@@ -109,7 +109,7 @@ def show_requirement(question: Question, sensors: list[str], settings: Settings)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         sensor = st.selectbox("Sensor", offered, width=320, **kept("sensor"))
         added = st.toggle("On top of the rest of the set under study", **kept("on top"))
-    others, asked = [name for name in sensors if added and name != sensor], controls.asked()
+    others, asked = [name for name in sensors if added and name != sensor], inputs.asked()
     button = controls.start_button(question, others)
     if (
         found := jobs.run("Varying the accuracy", sensor_requirement, model, sensor, others, button=button, **asked)
