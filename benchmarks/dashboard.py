@@ -1,6 +1,6 @@
-"""The command's start-up, the time from an edit to the new VOI, and a class of 20 on one server.
+"""The command's start-up, and a class of 20 on one server.
 
-python -m benchmarks.dashboard [start] [edit] [class]
+python -m benchmarks.dashboard [start] [class]
 """
 
 import statistics
@@ -13,8 +13,8 @@ from importlib.metadata import packages_distributions
 import psutil
 from playwright.sync_api import expect
 
-from benchmarks.bare_page import utility_sheet
 from benchmarks.common import heading, row, timed
+from benchmarks.editing import open_utilities, telling_edits
 from tests.browser.driver import Dashboard, chromium, serve
 from tests.browser.editing import Grid
 from voi_core import value_of_information
@@ -25,19 +25,6 @@ SAMPLES = ("oil-wildcatter", "stress", "plant-monitoring", "test-then-drill")
 REPEATS = 7
 VISITORS = 20
 
-_WATCH = """() => {
-    const shown = () => [...document.querySelectorAll('[data-testid=stMetricValue]')].map(e => e.textContent).join();
-    const before = shown();
-    window.measured = new Promise(resolve => window.addEventListener('keydown', ({timeStamp}) => {
-        const look = () => {
-            const settled = document.querySelector('[data-test-script-state=notRunning]');
-            const waiting = document.querySelector('[data-testid=stProgress]');
-            if (shown() === before || !settled || waiting) requestAnimationFrame(look);
-            else requestAnimationFrame(() => setTimeout(() => resolve((performance.now() - timeStamp) / 1000)));
-        };
-        look();
-    }, {capture: true, once: true}));
-}"""
 _CLICK_AT = (
     "([key, when]) => { setTimeout(() => document.querySelector(`.st-key-${key} button`).click(), when - Date.now()) }"
 )
@@ -66,56 +53,6 @@ def start_up():
         ours, floor = map(statistics.median, zip(*runs, strict=True))
         met = ours <= 1.3 * floor and "streamlit" not in needed
         row(f"`voi value {name}`", "≤ 1.3× importing its libraries", f"{ours / floor:.2f}× ({ours:.2f} s)", met)
-
-
-def telling_edits(model, many):
-    """Edits of one utility that each show a different EVPI: the grid's row and column, the text, and that EVPI."""
-    sheet = utility_sheet(model)
-    table = sheet.node.table
-    for place in ((r, c) for r in range(sheet.count({})) for c in range(len(sheet.columns))):
-        start = float(sheet.texts(place[0])[place[1]])
-        texts = [f"{start + (table.max() - table.min()) * (i + 1) / 200:.6g}" for i in range(many)]
-        values = [value_of_information(sheet.typed({place: text}).model, []) for text in texts]
-        shown = [amount(value.evpi, model.unit) for value in values]
-        if len(set(shown)) == many:
-            return [(place[0], len(sheet.down) + place[1], *edit) for edit in zip(texts, shown, strict=True)]
-    raise ValueError(f"No single utility moves the EVPI of {model.name}.")
-
-
-def open_utilities(app, name):
-    return app.open("model", sample=name).choose("Node", utility_sheet(sample(name)).name)
-
-
-def time_edit(app, line, column, text):
-    app.page.bring_to_front()
-    Grid(app).begin(line, column, text)
-    app.wait().page.evaluate(_WATCH)
-    app.page.keyboard.press("Enter")
-    seconds = app.page.evaluate("window.measured")
-    app.wait()
-    return seconds
-
-
-def edit_to_answer():
-    with (
-        serve() as server,
-        serve(command=(sys.executable, "-m", "benchmarks.bare_page")) as peer,
-        chromium() as browser,
-        Dashboard.visit(browser, server) as app,
-        Dashboard.visit(browser, peer) as bare,
-    ):
-        for name in SAMPLES:
-            open_utilities(app, name)
-            bare.page.goto(f"{peer.url}/?sample={name}")
-            bare.page.evaluate("document.body.dataset.voiKeeper = 'idle'")
-            bare.page.get_by_test_id("stPlotlyChart").wait_for()
-            runs = []
-            for *edit, evpi in telling_edits(sample(name), REPEATS + 1):
-                runs.append((time_edit(app, *edit), time_edit(bare, *edit)))
-                assert app.metric("EVPI") == evpi
-            ours, floor = map(statistics.median, zip(*runs[1:], strict=True))
-            measured = f"{ours / floor:.2f}× ({ours * 1000:.0f} ms)"
-            row(f"Edit to new VOI, {name}", "≤ 1.5× a bare Streamlit page", measured, ours <= 1.5 * floor)
 
 
 def wrong_answers(step, apps, expected):
@@ -153,7 +90,7 @@ def classroom():
 
 
 if __name__ == "__main__":
-    parts = {"start": start_up, "edit": edit_to_answer, "class": classroom}
+    parts = {"start": start_up, "class": classroom}
     heading()
     for part in sys.argv[1:] or parts:
         parts[part]()
