@@ -20,6 +20,7 @@ class Overview:
     """`action` is the best one at `decision` with no sensor, or None where that depends on what is `seen` there.
 
     `meu` is None, and `action` too, when the diagram is too wide to solve. `alone` values each sensor by itself.
+    `last` is false when another open decision follows.
     """
 
     decision: str
@@ -28,6 +29,7 @@ class Overview:
     meu: float | None
     evpi: float
     alone: tuple[Value, ...]
+    last: bool
 
     @property
     def exact(self) -> bool:
@@ -43,8 +45,10 @@ class Overview:
 
     def verdict(self, unit: str) -> str:
         """Whether a single sensor pays, in words."""
-        if self.evpi == 0:
+        if self.evpi == 0 and self.last:
             return "No information can improve on that."
+        if self.evpi == 0:
+            return f"Nothing read before {self.decision} can improve on that. Policy shows if a later reading pays."
         if not self.alone:
             return f"Perfect information would add {amount(self.evpi, unit)}."
         best = max(self.alone, key=lambda value: value.lower - value.cost)
@@ -75,7 +79,8 @@ def overview(question: Question, sensors: Sequence[str] | None = None) -> Overvi
         with stage(i / len(sensors), (i + 1) / len(sensors), sensor):
             alone.append(value_of(question, [sensor], options=Options(time_limit=deadline.left / (len(sensors) - i))))
     evpi = min(value.evpi for value in (baseline, *alone))
-    return Overview(str(question.before), *_without_sensors(question), evpi, tuple(alone))
+    last = question.before in question.situation.model.decisions[-1:]
+    return Overview(str(question.before), *_without_sensors(question), evpi, tuple(alone), last)
 
 
 def _without_sensors(question: Question) -> tuple[str | None, tuple[str, ...], float | None]:

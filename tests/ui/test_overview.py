@@ -30,3 +30,10 @@ def test_an_interval_that_straddles_the_cost_recommends_nothing():
     found = overview(ask(guessing_game()))
     vague = tuple(replace(value, lower=0, upper=4, guarantee="certified") for value in found.alone)
     assert "too wide" in replace(found, alone=vague).verdict("")
+
+
+def test_worthless_readings_now_do_not_rule_out_later_ones():
+    farm = sample("pig-farm")
+    assert "Nothing read before Inject 1" in overview(ask(farm)).verdict("")
+    assert "Blood test 3, is worth 10.94" in overview(ask(farm, "Inject 3")).verdict("")
+    assert "No information can" in overview(ask(guessing_game(prior=1.0))).verdict("")
