@@ -8,7 +8,7 @@ from voi_core.multistage.bounds import METHODS, Bound
 from voi_core.multistage.racing import Traces, compare_bounds, decompose
 from voi_ui import intervals, jobs, state, widgets
 from voi_ui.figures.bounds import MOST_CLUSTERS, interval_figure, join_graph_figure, race_figure
-from voi_ui.glossary import TERMS
+from voi_ui.glossary import TERMS, meu_term
 from voi_ui.inputs import kept
 from voi_ui.policies import show_policy
 from voi_ui.text import amount, counted, md, with_unit
@@ -25,7 +25,7 @@ def show_interval(found: Bound) -> None:
     widgets.answer(intervals.sentence(found, model.unit))
     lower, upper = intervals.ends(found, model.unit)
     if found.guarantee == "exact":
-        figures = {"Certainty equivalent" if model.risk_tolerance else "MEU": lower}
+        figures = {meu_term(model.risk_tolerance): lower}
     else:
         figures = {"Lower bound": lower, "Upper bound": upper, "Gap": amount(found.gap, model.unit, 3)}
     widgets.metrics(figures | {"Guarantee": found.guarantee})

@@ -14,7 +14,7 @@ from voi_core.value.question import Question
 from voi_core.value.staged import informed, solution_with
 from voi_core.value.timing import timing
 from voi_ui import jobs, state, widgets
-from voi_ui.glossary import TERMS
+from voi_ui.glossary import TERMS, meu_term
 from voi_ui.inputs import kept
 from voi_ui.policies import show_policy, show_tree
 from voi_ui.rules import offer_sentence, policy_sentence, timing_table
@@ -57,7 +57,7 @@ def show_best_policy(question: Question, sensors: Sequence[str], cost: float | N
     solution = jobs.run("Solving", solution_with, question, sensors)
     if solution is None:
         return None
-    best = "Certainty equivalent" if model.risk_tolerance else "MEU"
+    best = meu_term(model.risk_tolerance)
     label = best if solution.guarantee == "exact" else "Lower bound"
     headline(solution.policy, label, solution.meu, solution.guarantee, cost)
     for notice in solution.notices:

@@ -7,6 +7,7 @@ import streamlit as st
 from voi_core.analysis.scenarios import compare_scenarios
 from voi_ui import inputs, jobs, widgets
 from voi_ui.figures.risk import scenario_figure
+from voi_ui.glossary import meu_term
 from voi_ui.text import md
 from voi_ui.whatif import controls, findings, frames
 from voi_ui.whatif.editing import scenario_editor
@@ -22,7 +23,7 @@ def comparison() -> None:
         if result.fault:
             st.warning(md(f"“{result.name}” cannot be answered. {result.fault}"))
     widgets.chart(scenario_figure(found, model.unit), "scenarios")
-    widgets.table(frames.scenarios(found, model.unit, model.risk_tolerance is not None), "scenarios")
+    widgets.table(frames.scenarios(found, model.unit, meu_term(model.risk_tolerance)), "scenarios")
     st.caption(md(findings.scenario_footing(found, model.unit)))
     if not (differing := frames.differences(found)).empty:
         st.subheader("What differs", anchor=False)

@@ -9,8 +9,9 @@ from voi_core.model.diagram import Model
 from voi_core.value.question import Question
 from voi_core.value.result import Options
 from voi_core.value.valuing import value_of
-from voi_ui import jobs, samples, state, widgets
+from voi_ui import inputs, jobs, samples, state, widgets
 from voi_ui.figures.overview import MOST_BARS, sensor_bars
+from voi_ui.glossary import meu_term
 from voi_ui.importing import upload_box
 from voi_ui.overview import Overview, overview, terms
 from voi_ui.text import amount, counted, md
@@ -18,8 +19,7 @@ from voi_ui.workspace import Workspace
 
 SOON = Options(time_limit=2)
 
-workspace = state.workspace()
-model = workspace.model
+model = state.workspace().model
 
 
 def glance() -> None:
@@ -31,7 +31,7 @@ def glance() -> None:
     figures: dict[str, float | str] = {}
     if found.meu is not None:
         figures["Best action now"] = found.action or "It depends"
-        figures["Certainty equivalent" if model.risk_tolerance else "MEU"] = found.meu
+        figures[meu_term(model.risk_tolerance)] = found.meu
     widgets.metrics(figures | {"EVPI" if found.meu is not None else "EVPI, at most": found.evpi})
     baseline = "the best plan with no sensor" + ("" if found.meu is None else f" ({amount(found.meu, model.unit)})")
     st.caption(md(f"EVPI and each sensor's value are gains over {baseline}, for readings before {found.decision}."))
@@ -55,7 +55,7 @@ def each_sensor(question: Question, found: Overview) -> None:
     with st.expander("As a table", icon=":material/table:"):
         rows = [asdict(value) | {"sensor": value.sensors[0]} for value in found.alone]
         widgets.table(pd.DataFrame(rows, columns=columns), "each sensor")
-    asked = widgets.call("voi.sweep", sizes=[1], before=workspace.before, evidence=workspace.evidence)
+    asked = widgets.call("voi.sweep", sizes=[1], **inputs.asked())
     widgets.show_python(f"print({asked})")
 
 

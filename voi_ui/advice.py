@@ -1,6 +1,6 @@
 """Chosen sets and plans, put into words and tables. Nothing here needs Streamlit."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from voi_core.model.diagram import Model
@@ -111,7 +111,3 @@ def policy_rows(plan: Plan) -> list[dict[str, Any]]:
             ("Myopic policy" + ("" if myopic.complete else ", cut short"), myopic.net, myopic.cost, myopic.readings)
         )
     return [dict(zip(("policy", "net", "average cost", "average readings"), row, strict=True)) for row in rows]
-
-
-def readings_text(readings: Mapping[str, str]) -> str:
-    return ", ".join(f"{sensor} = {state}" for sensor, state in readings.items())

@@ -28,3 +28,8 @@ TERMS = {
     "VOI": "Value of information: how much better the decision goes on average when these sensors are read first. "
     "It is the most that is worth paying for them.",
 }
+
+
+def meu_term(risk_tolerance: float | None) -> str:
+    """What a model's `meu` is called."""
+    return "Certainty equivalent" if risk_tolerance else "MEU"

@@ -1,13 +1,12 @@
 """Policies, timing and paid tests in sentences and rows, for the dashboard and the command line alike."""
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from voi_core.model.edits import free_name
 from voi_core.multistage.paid_tests import PaidTest
 from voi_core.multistage.policy import Policy
 from voi_core.multistage.reading import RUNS, Reading
-from voi_ui.text import amount, names, number, percent, with_unit
+from voi_ui.text import amount, findings, names, number, percent, with_unit
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,7 +57,7 @@ def rule_notes(reading: Reading) -> list[str]:
 def rule_table(reading: Reading) -> tuple[list[str], list[list[Any]]]:
     """A header and rows: the readings, the action, its chance and its reach; or the option, the readings and points."""
     if reading.limit is not None:
-        lines = [[_pairs(line.option), _pairs(line.when) or "always", line.points] for line in reading.points]
+        lines = [[findings(line.option), findings(line.when) or "always", line.points] for line in reading.points]
         return ["Option", "When", "Points"], lines
     header = [*reading.observes, reading.decision]
     header += [free_name(header, "Chance"), free_name(header, "Note")]
@@ -66,10 +65,6 @@ def rule_table(reading: Reading) -> tuple[list[str], list[list[Any]]]:
         [*(row.when.get(name, ANY) for name in reading.observes), row.action, row.probability, _REACH[row.reachable]]
         for row in reading.rows
     ]
-
-
-def _pairs(states: Mapping[str, str]) -> str:
-    return ", ".join(f"{name} = {state}" for name, state in states.items())
 
 
 def timing_table(timing: "pd.DataFrame", unit: str) -> tuple[list[str], list[list[str]]]:

@@ -3,7 +3,7 @@
 import html
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Links, emoji and arrows are recognised after escapes are undone, so an invisible joiner has to break them up.
@@ -66,6 +66,11 @@ def names(items: Iterable[str], most: int = 8, empty: str = "none") -> str:
     if len(shown) > most:
         shown[most - 1 :] = [f"{len(shown) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]])) or empty
+
+
+def findings(states: Mapping[str, str]) -> str:
+    """`A = yes, B = no`. Not escaped."""
+    return ", ".join(f"{name} = {state}" for name, state in states.items())
 
 
 def file_stem(name: str) -> str:

@@ -49,7 +49,7 @@ def test_a_dense_network_is_refused_before_any_table_is_built():
         eliminate(factors)
 
 
-def test_impossible_evidence_names_the_findings_in_conflict():
+def test_known_fault_impossible_evidence_names_the_findings_in_conflict():
     model: Model = guessing_game().with_nodes(Node("S", "chance", ("a", "b"), ("H",), np.eye(2)))
     with pytest.raises(QuestionError, match="'H = a' and 'S = b' cannot happen together"):
         situate(model, {"H": "a", "T": "a", "S": "b"})

@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,10 +12,21 @@ from voi_core.inference.situation import situate
 from voi_core.multistage import lower
 from voi_core.multistage.lower import good_policies, lower_bound, lower_bounds, simplest_good
 from voi_core.multistage.policy import Policy, Scorecard
-from voi_core.multistage.running import as_model, simulate
+from voi_core.multistage.running import simulate
 from voi_core.progress import Deadline
 
 AB = ("a", "b")
+
+
+def as_model(policy):
+    """The model with each decision turned into a chance node that follows its rule. Evidence must be entered again."""
+    model = policy.situation.model
+    rules = [policy.as_table(name) for name in policy]
+    nodes = [
+        replace(model[rule.decision], kind="chance", parents=rule.observes, table=rule.table(model.sizes[name]).table)
+        for name, rule in zip(policy, rules, strict=True)
+    ]
+    return replace(model, scenarios=()).with_nodes(*nodes)
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
-"""Following a policy: as a model without decisions, or in random runs."""
+"""Following a policy in random runs."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from graphlib import TopologicalSorter
 from typing import Protocol
@@ -12,7 +12,6 @@ from voi_core.arguments import whole_number
 from voi_core.errors import TooLargeError
 from voi_core.inference.factors import Factor
 from voi_core.inference.sampling import States, draw, generative, look_up
-from voi_core.model.diagram import Model
 from voi_core.model.parts import Array
 from voi_core.multistage.policy import Policy, check_policy
 from voi_core.multistage.stages import Diagram
@@ -84,14 +83,3 @@ def simulate(policy: Policy, runs: int, seed: int | np.random.Generator = 0, kee
             batches.append(batch | {name: np.full(size, state) for name, state in policy.situation.findings.items()})
     states = {name: np.concatenate([batch[name] for batch in batches]) for name in (batches[0] if batches else ())}
     return Runs(np.concatenate(payoffs), states)
-
-
-def as_model(policy: Policy) -> Model:
-    """The model with each decision turned into a chance node that follows its rule. Evidence must be entered again."""
-    model = policy.situation.model
-    rules = [policy.as_table(name) for name in policy]
-    nodes = [
-        replace(model[rule.decision], kind="chance", parents=rule.observes, table=rule.table(model.sizes[name]).table)
-        for name, rule in zip(policy, rules, strict=True)
-    ]
-    return replace(model, scenarios=()).with_nodes(*nodes)

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
-from numbers import Integral
 
 import numpy as np
 import pandas as pd
 
+from voi_core.arguments import as_list, whole_number
 from voi_core.batches import run_pieces
 from voi_core.errors import QuestionError, TooLargeError
 from voi_core.inference.situation import Evidence
@@ -91,21 +91,17 @@ def sweep_of(
 
 def choose_subsets(n: int, sizes: Iterable[int] | None, sample: int | None, seed: int) -> list[Subset]:
     """Subsets of range(n), by size and then in order."""
-    if sizes is not None and not isinstance(sizes, Iterable):
-        raise QuestionError(f"sizes must be a list of set sizes, such as [{sizes!r:.40}].")
-    wanted = list(range(n + 1) if sizes is None else sizes)
-    if wrong := [size for size in wanted if not isinstance(size, Integral) or not 0 <= size <= n]:
-        raise QuestionError(f"A set size must be a whole number from 0 to {n}, not {wrong[0]!r:.40}.")
+    listed = as_list(range(n + 1) if sizes is None else sizes, "sizes", "set sizes")
+    wanted = [whole_number(size, "A set size", 0, n) for size in listed]
     if not wanted:
         raise QuestionError("sizes is empty. Name at least one set size, or leave it out for all.")
-    if sample is not None and (not isinstance(sample, Integral) or sample < 1):
-        raise QuestionError(f"sample must be a number of subsets, 1 or more, not {sample!r:.40}.")
+    sample = None if sample is None else whole_number(sample, "sample", 1)
     # Counts far past the limit are only compared with it, so they need not be worked out.
     many = {k: math.comb(n, k) if min(k, n - k) <= 20 else 10**11 for k in sorted(set(wanted))}
     if (rows := min(sum(many.values()), sample or math.inf)) > MAX_ROWS:
-        listed = 2**n if sizes is None and sample is None else int(rows)
+        least = 2**n if sizes is None and sample is None else int(rows)
         raise TooLargeError(
-            f"This sweep of {n:,} sensors would list {count(listed)} subsets or more; the limit is {MAX_ROWS:,}. "
+            f"This sweep of {n:,} sensors would list {count(least)} subsets or more; the limit is {MAX_ROWS:,}. "
             f"Narrow it with sizes or sample."
         )
     rng = random.Random(int(seed))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from voi_core.arguments import as_list, check_model
 from voi_core.errors import QuestionError, TooLargeError, listing
 from voi_core.inference.situation import Evidence, Situation, situate
 from voi_core.model.diagram import Model
@@ -46,9 +47,7 @@ class Question:
         """The named chance nodes, each once and in the order given; None means all on offer."""
         if sensors is None:
             return self.on_offer
-        if isinstance(sensors, str) or not isinstance(sensors, Iterable):
-            raise QuestionError(f"sensors must be a list of names, such as [{sensors!r:.40}].")
-        nodes = Counter(self.model[name] for name in sensors)
+        nodes = Counter(self.model[name] for name in as_list(sensors, "sensors"))
         for node in nodes:
             if node.kind != "chance":
                 raise QuestionError(f"'{node.name}' is a {node.kind} node. Only a chance node can be observed.")
@@ -100,8 +99,7 @@ class Question:
 
 def ask(model: Model, before: str | None = None, evidence: Evidence = None) -> Question:
     """Compile a question. `before` defaults to the first decision that the evidence leaves open."""
-    if not isinstance(model, Model):
-        raise QuestionError(f"Expected a Model, as `load` returns, not {model!r:.40}.")
+    check_model(model)
     if not model.decisions:
         raise QuestionError("This model has no decision, so information has no value. Add a decision and utilities.")
     if before is not None and model[before].kind != "decision":

@@ -2,9 +2,9 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Literal, NamedTuple
 
+from voi_core.arguments import whole_number
 from voi_core.errors import QuestionError
 from voi_core.model.parts import number
 from voi_core.progress import Deadline
@@ -37,8 +37,7 @@ class Options:
         if number(self.tolerance, "tolerance") < 0:
             raise QuestionError(f"tolerance is a share of EVPI and cannot be negative, but is {self.tolerance:g}.")
         Deadline(self.time_limit)
-        if not isinstance(self.seed, Integral) or self.seed < 0:
-            raise QuestionError(f"seed must be a whole number, 0 or more, not {self.seed!r:.40}.")
+        whole_number(self.seed, "seed")
 
 
 class Estimate(NamedTuple):

@@ -8,6 +8,7 @@ import click
 from voi_core.analysis.scenarios import compare_scenarios
 from voi_core.model.diagram import Model
 from voi_ui.commands import common
+from voi_ui.glossary import meu_term
 from voi_ui.whatif import findings, frames, printing
 
 
@@ -30,6 +31,6 @@ def command(model: Model, only: Sequence[str], as_json: bool, **options: Any) ->
         common.print_json(found)
         return
     common.say(findings.about_scenarios(found, model.unit))
-    printing.print_frame(frames.scenarios(found, model.unit, model.risk_tolerance is not None))
+    printing.print_frame(frames.scenarios(found, model.unit, meu_term(model.risk_tolerance)))
     printing.print_frame(frames.differences(found))
     common.say(f"\n{findings.scenario_footing(found, model.unit)}")

@@ -12,6 +12,7 @@ from voi_core.multistage.paid_tests import as_sensor, paid_tests
 from voi_core.multistage.reading import Reading, read_policy
 from voi_core.multistage.solving import solve
 from voi_ui.commands import common
+from voi_ui.glossary import meu_term
 from voi_ui.rules import offer_sentence, rule_notes, rule_sentence, rule_table, timing_table
 from voi_ui.text import amount, number, percent
 
@@ -69,7 +70,7 @@ def command(
     if as_json:
         common.print_json(vars(solution) | {"policy": readings})
         return
-    label = "Certainty equivalent" if model.risk_tolerance else "MEU"
+    label = meu_term(model.risk_tolerance)
     common.print_table([(label, amount(solution.meu, model.unit, 12)), ("Guarantee", solution.guarantee)])
     for reading in readings.values():
         print_rule(reading)

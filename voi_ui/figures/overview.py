@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import plotly.graph_objects as go
 
 from voi_core.value.result import Value
-from voi_ui.figures import theme
+from voi_ui.figures import marks, theme
 from voi_ui.text import names, number, plot, with_unit
 
 MOST_BARS = 12
@@ -43,13 +43,7 @@ def sensor_bars(values: Sequence[Value], unit: str, most: int = MOST_BARS) -> go
         x=with_unit("Value of information and cost", unit),
         height=110 + 27 * max(len(shown), 2),
         xaxis={"rangemode": "tozero", "showgrid": True},
-        yaxis={
-            "tickvals": rows,
-            "ticktext": ticks,
-            "range": [len(shown) - 0.5, -0.5],
-            "showgrid": False,
-            "zeroline": False,
-        },
+        yaxis=marks.row_axis(ticks),
     )
 
 

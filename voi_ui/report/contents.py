@@ -23,6 +23,7 @@ from voi_ui.figures import choosing
 from voi_ui.figures import risk as risk_figures
 from voi_ui.figures import sensitivity as figures
 from voi_ui.figures.overview import sensor_bars
+from voi_ui.glossary import meu_term
 from voi_ui.overview import overview
 from voi_ui.report.subject import Subject
 from voi_ui.text import amount, names, number, percent, with_unit
@@ -176,7 +177,7 @@ def _scenarios(subject: Subject) -> Section | None:
     notes = [f"{scenario.name}: {scenario.description}" for scenario in model.scenarios if scenario.description]
     notes += [f"“{result.name}” cannot be answered. {result.fault}" for result in found.results if result.fault]
     tables = {
-        "Results": frames.scenarios(found, unit, model.risk_tolerance is not None),
+        "Results": frames.scenarios(found, unit, meu_term(model.risk_tolerance)),
         "What differs": frames.differences(found),
     }
     drawn = [risk_figures.scenario_figure(found, unit)]

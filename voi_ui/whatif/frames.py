@@ -73,9 +73,8 @@ def prices(found: Prices, unit: str) -> pd.DataFrame:
     return found.table().set_axis([*amounts, "Best action without"], axis=1)
 
 
-def scenarios(found: ScenarioComparison, unit: str, averse: bool) -> pd.DataFrame:
-    """A row for each scenario that could be answered."""
-    baseline = "Certainty equivalent" if averse else "MEU"
+def scenarios(found: ScenarioComparison, unit: str, baseline: str) -> pd.DataFrame:
+    """A row for each scenario that could be answered. `baseline` is what the value with no sensor is called."""
     amounts = [with_unit(title, unit) for title in (baseline, "Value", "Cost", "Net", "Best set's net")]
     rows = [
         (r.name, r.action, r.meu, r.value.value, r.value.cost, r.value.net, r.best_net, set_name(r.best_set, 1000))
