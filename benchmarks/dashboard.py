@@ -22,7 +22,7 @@ from voi_ui.samples import sample
 from voi_ui.text import amount
 
 SAMPLES = ("oil-wildcatter", "stress", "plant-monitoring", "test-then-drill")
-REPEATS = 7
+REPEATS = 21
 VISITORS = 20
 
 _CLICK_AT = (

@@ -76,12 +76,18 @@ def exact():
 
 def sweeps():
     for states in (2, 3, 4):
-        doc = document(11, states)
-        theirs, expected = timed(baseline().sweep, *baseline().prepare(doc), names(11))
-        for method, target in [("exact", 40), ("clt", 10)][: 1 + (states < 4)]:
-            runs = [timed(voi.sweep, voi.Model.from_dict(doc), method=method) for _ in range(3)]
-            table, ratio = runs[0][1], theirs / statistics.median(seconds for seconds, _ in runs)
-            assert method == "clt" or np.allclose(table.value, [expected[frozenset(s)] for s in table.sensors])
+        targets = dict([("exact", 40), ("clt", 10)][: 1 + (states < 4)])
+        ratios = {method: [] for method in targets}
+        for _ in range(REPEATS):
+            doc = document(11, states)
+            runs = {method: timed(voi.sweep, voi.Model.from_dict(doc), method=method) for method in targets}
+            theirs, expected = timed(baseline().sweep, *baseline().prepare(doc), names(11))
+            table = runs["exact"][1]
+            assert np.allclose(table.value, [expected[frozenset(sensors)] for sensors in table.sensors])
+            for method, (ours, _) in runs.items():
+                ratios[method].append(theirs / ours)
+        for method, target in targets.items():
+            ratio = statistics.median(ratios[method])
             row(f"{method}, all subsets of 11 sensors, {states} states", f"{target}x", f"{ratio:.0f}x", ratio >= target)
 
 

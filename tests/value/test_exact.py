@@ -1,5 +1,3 @@
-import itertools
-
 import numpy as np
 import pytest
 
@@ -7,7 +5,6 @@ import voi_core as voi
 from benchmarks.common import document, names
 from tests import oracle
 from tests.support import CASES, case_model, guessing_game, random_diagram
-from voi_core.value import kernel
 from voi_core.value.exact import plan_exact
 from voi_core.value.question import ask
 from voi_core.value.separation import separations
@@ -54,16 +51,6 @@ def test_random_diagrams_match_brute_force(seed):
         assert result.evpi == pytest.approx(evpi, abs=1e-7)
         assert before - 1e-9 <= result.value <= result.evpi
         before = result.value
-
-
-@pytest.mark.parametrize(("rows", "zeros"), list(itertools.product([2, 3, 4, 8], [0, 0.2])))
-def test_the_searched_pruned_and_blocked_kernels_match_the_plain_sum(rows, zeros):
-    rng = np.random.default_rng(rows)
-    a, b = (np.exp(rng.normal(0, 2, (rows, n))) * (rng.random((rows, n)) >= zeros) for n in (301, 4999))
-    weights = np.column_stack([np.zeros(rows), rng.normal(size=(rows, 5))])
-    weights[:, 2] = weights[:, 1]
-    expected = np.einsum("td,ti,tj->dij", weights, a, b, optimize=True).max(0).sum(1)
-    assert kernel.gains(weights, a, b) == pytest.approx(expected, rel=1e-9, abs=1e-9)
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -50,7 +50,7 @@ class ExactPlan:
         if any(plan.largest > MAX_TABLE for plan in plans):
             return math.inf
         tables = 4e-9 * (sum(plan.work for plan in plans) + rank * sum(self.sizes))
-        return tables + kernel.seconds(rank, len(self.separation.problem.actions), *self.sizes)
+        return tables + kernel.seconds(rank, len(self.separation.problem.actions), *reversed(self.sizes))
 
     def tables(self) -> list[Array]:
         """Each half's likelihoods."""
@@ -63,7 +63,8 @@ class ExactPlan:
     def gain(self) -> float:
         if not self.separation.groups:
             return 0.0
-        return float(kernel.gains(self.separation.weights, *self.tables()).sum())
+        smaller, larger = self.tables()
+        return float(kernel.gains(self.separation.weights, larger, [smaller]).sum())
 
 
 def plan_exact(problem: Problem, sensors: Iterable[str]) -> ExactPlan:

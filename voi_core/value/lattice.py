@@ -24,7 +24,7 @@ import numpy as np
 
 from voi_core.model.parts import Array
 from voi_core.value.groups import pair_up
-from voi_core.value.kernel import log_ratios, tile_order
+from voi_core.value.tiles import log_ratios, tile_order
 
 MAX_ROWS = 4
 """Hypothesis states up to which a lattice is practical."""

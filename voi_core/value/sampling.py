@@ -17,9 +17,9 @@ from voi_core.inference.engine import check_plan, eliminate, plan_for
 from voi_core.inference.factors import BATCH, Factor
 from voi_core.model.parts import Array
 from voi_core.value.groups import Group, Rows, normalised, pair_up
-from voi_core.value.kernel import log_ratios, tile_order
 from voi_core.value.problem import Problem
 from voi_core.value.replicates import REPLICATES, SPAN, Points
+from voi_core.value.tiles import log_ratios, tile_order
 
 Readings = dict[str, np.ndarray]
 

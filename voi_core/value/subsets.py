@@ -11,13 +11,14 @@ from functools import cached_property
 
 import numpy as np
 
-from voi_core.batches import on_cores
+from voi_core.batches import run_pieces
 from voi_core.model.parts import Array
 from voi_core.value import kernel
 from voi_core.value.exact import ExactPlan, plan_exact
 from voi_core.value.problem import Problem
 
 _LARGEST_HALF = 2**25
+_BATCH_RESULTS = 2**22
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +48,9 @@ class SubsetPlan:
         if self._plan.seconds == math.inf or rank * held > _LARGEST_HALF:
             return math.inf
         visits = 2 ** len(self._axes[0].keys() - set(known))
-        each = kernel.seconds(rank, len(self.problem.actions), held, max(1, visited // visits))
-        return self._plan.seconds + visits * (each + 1e-8 * held)
+        batches = math.ceil(visits / _batch(held))
+        each = kernel.seconds(rank, len(self.problem.actions), held, visited // batches, visits // batches)
+        return self._plan.seconds + batches * each + visits * (2e-5 + 5e-9 * held)
 
     def gains(self) -> Array:
         """Entry m is the gain of the sensors whose bits are set in m, the first sensor being the lowest bit."""
@@ -62,15 +64,24 @@ class SubsetPlan:
         choices = [[True] if name in known else [False, True] for name in self._axes[0]]
         visits, rows = list(itertools.product(*choices)), len(weights)
 
-        def visit(read: tuple[bool, ...]) -> Array:
-            table = visited.sum(tuple(axis for axis, on in enumerate(read, 1) if not on))
-            return kernel.gains(weights, held.reshape(rows, -1), table.reshape(rows, -1)).reshape(held.shape[1:])
+        def visit(batch: list[tuple[bool, ...]]) -> Array:
+            unread = (tuple(axis for axis, on in enumerate(read, 1) if not on) for read in batch)
+            tables = [visited.sum(axes).reshape(rows, -1) for axes in unread]
+            found = kernel.gains(weights, held.reshape(rows, -1), tables).reshape(-1, *held.shape[1:])
+            for axis, name in enumerate(self._axes[1], 1):
+                skipped, read_states = np.split(found, [0 if name in known else 1], axis)
+                found = np.concatenate([skipped, read_states.sum(axis, keepdims=True)], axis)
+            return found
 
-        found = np.array(on_cores(visit, visits, self.seconds, "Exact values of all subsets"))
-        for axis, name in enumerate(self._axes[1], 1):
-            unread, read_states = np.split(found, [0 if name in known else 1], axis)
-            found = np.concatenate([unread, read_states.sum(axis, keepdims=True)], axis)
+        step = _batch(held.size // rows)
+        batches = [visits[i : i + step] for i in range(0, len(visits), step)]
+        found = np.concatenate(run_pieces(visit, batches, "Exact values of all subsets"))
         names = [name for axes in self._axes for name in axes if name not in known]
         masks, place = np.arange(2 ** len(self.sensors)), {name: bit for bit, name in enumerate(self.sensors)}
         index = sum((masks >> place[name] & 1) << bit for bit, name in enumerate(reversed(names)))
         return found.ravel()[index + np.zeros_like(masks)]
+
+
+def _batch(held: int) -> int:
+    """How many subsets of the visited half are taken at once."""
+    return max(_BATCH_RESULTS // held, 1)
