@@ -3,7 +3,6 @@
 python -m benchmarks.dashboard [start] [class]
 """
 
-import statistics
 import subprocess
 import sys
 import time
@@ -18,10 +17,9 @@ from benchmarks.editing import open_utilities, telling_edits
 from tests.browser.driver import Dashboard, chromium, serve
 from tests.browser.editing import Grid
 from voi_core import value_of_information
-from voi_ui.samples import sample
+from voi_ui import samples
 from voi_ui.text import amount
 
-SAMPLES = ("oil-wildcatter", "stress", "plant-monitoring", "test-then-drill")
 REPEATS = 21
 VISITORS = 20
 
@@ -46,11 +44,14 @@ def libraries(name):
 
 
 def start_up():
-    for name in SAMPLES:
+    """The quickest of several runs on each side, as a start takes about as long as the machine's hiccups."""
+    for name in samples.names():
         needed = libraries(name)
         commands = ("-m", "voi_ui", "value", name), ("-c", f"import {', '.join(needed)}")
-        runs = [[timed(python, *command)[0] for command in commands] for _ in range(REPEATS)]
-        ours, floor = map(statistics.median, zip(*runs, strict=True))
+        runs = []
+        while len(runs) < REPEATS and sum(map(sum, runs)) < 15:
+            runs.append([timed(python, *command)[0] for command in commands])
+        ours, floor = map(min, zip(*runs, strict=True))
         met = ours <= 1.3 * floor and "streamlit" not in needed
         row(f"`voi value {name}`", "≤ 1.3× importing its libraries", f"{ours / floor:.2f}× ({ours:.2f} s)", met)
 
@@ -68,7 +69,7 @@ def wrong_answers(step, apps, expected):
 
 def classroom():
     """Each visitor edits. While another keeps the server busy, all undo and redo at once, then refresh."""
-    model = sample("stress")
+    model = samples.sample("stress")
     edits = telling_edits(model, VISITORS)
     edited, original = [edit[-1] for edit in edits], [amount(value_of_information(model, []).evpi, model.unit)]
     with serve() as server, chromium() as browser, ExitStack() as stack:

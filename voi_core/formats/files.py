@@ -6,7 +6,6 @@ argument of `read`, keyed by extension. Modules are imported on first use.
 """
 
 import os
-import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -164,7 +163,7 @@ def write_file(path: FilePath, data: bytes) -> None:
         with temporary.open("xb") as file:
             try:
                 if target.exists():
-                    shutil.copymode(target, temporary)
+                    os.chmod(temporary, target.stat().st_mode)
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())

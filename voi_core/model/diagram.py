@@ -1,6 +1,5 @@
 """The influence diagram: an immutable, validated graph of chance, decision and utility nodes."""
 
-import hashlib
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -94,6 +93,8 @@ class Model:
     @cached_property
     def fingerprint(self) -> str:
         """A digest of all that answers depend on. Positions and descriptive text are left out."""
+        import hashlib  # Loading it takes a tenth of all that a short command does.
+
         digest = hashlib.blake2b(repr((self.memory, self.risk_tolerance, self.shared_costs, self.scenarios)).encode())
         for node in self.nodes:
             digest.update(repr((node.name, node.kind, node.states, node.parents, node.cost)).encode())

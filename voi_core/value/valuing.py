@@ -91,10 +91,12 @@ def _estimate(question: Question, sensors: Sequence[str], method: str, options: 
 def _unreduced(question: Question, sensors: Sequence[str], method: str, options: Options) -> Estimate:
     """Solve the whole diagram with and without the sensors; one decision too wide for that is sampled."""
     from voi_core.value.staged import staged
-    from voi_core.value.wide import applies, sampled_wide
 
-    if not applies(question) or method in ("exact", "certified"):
+    several = len(question.situation.model.decisions) > 1
+    if several or question.model.risk_tolerance is not None or method in ("exact", "certified"):
         return staged(question, sensors, method, options)
+    from voi_core.value.wide import sampled_wide
+
     solved = _solved(question, sensors, options) if method == "auto" or not sensors else None
     return solved or sampled_wide(question, sensors, options)
 

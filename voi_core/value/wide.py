@@ -20,10 +20,6 @@ from voi_core.value.result import Estimate, Options
 from voi_core.value.sampling import NetworkSampler, Readings
 
 
-def applies(question: Question) -> bool:
-    return len(question.situation.model.decisions) == 1 and question.model.risk_tolerance is None
-
-
 def sampled_wide(question: Question, sensors: Sequence[str], options: Options) -> Estimate:
     deadline, situation = Deadline(options.time_limit), question.situation
     (decision,) = situation.model.decisions

@@ -6,10 +6,9 @@ import math
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
 from dataclasses import fields, is_dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 import numpy as np
@@ -18,6 +17,9 @@ from voi_core.errors import QuestionError, listing
 from voi_core.model.diagram import Model
 from voi_core.progress import watching
 from voi_ui.samples import file_or_sample
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 SOURCE = "voi.source"
 """The key in the click context's `meta` of MODEL as it was typed."""
@@ -70,7 +72,7 @@ def _on_model(parse: Callable[[Model, Sequence[str]], Any]) -> Callable[..., Any
     return lambda ctx, _, given: parse(ctx.params["model"], given) if given else None
 
 
-def _connect(ctx: click.Context, _: click.Parameter, address: str | None) -> Executor | None:
+def _connect(ctx: click.Context, _: click.Parameter, address: str | None) -> "Executor | None":
     if address is None:
         return None
     try:

@@ -37,7 +37,7 @@ def sensor_bars(values: Sequence[Value], unit: str, most: int = MOST_BARS) -> go
         "marker": {"symbol": "diamond", "size": 11, "color": theme.COST, "line": {"width": 1, "color": "white"}},
         "cliponaxis": False,
     }
-    ticks = [f"{label}  <b>{_figure(value)}</b> " for label, value in zip(labels, shown, strict=True)]
+    ticks = [f"{label}: <b>{_figure(value)}</b> " for label, value in zip(labels, shown, strict=True)]
     return theme.figure(
         [bars | common, costs | common],
         x=with_unit("Value of information and cost", unit),
