@@ -2,6 +2,8 @@
 
 import gc
 import importlib
+import io
+import sys
 from typing import Any
 
 import click
@@ -11,6 +13,7 @@ from voi_core.errors import VoiError
 COMMANDS = (
     "open",
     "value",
+    "compare",
     "sweep",
     "select",
     "plan",
@@ -49,6 +52,8 @@ class _Voi(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         from voi_ui.commands.common import progress_bar
 
+        if isinstance(sys.stdout, io.TextIOWrapper):  # A letter that its encoding lacks is shown by its code.
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             with progress_bar():
                 return super().invoke(ctx)

@@ -36,6 +36,22 @@ def test_value_prints_the_librarys_fields(game):
     assert (found["guarantee"], found["method"]) == ("exact", "exact")
 
 
+def test_compare_gives_every_method_and_the_partition(game):
+    found = as_json("compare", game)
+    values = {row["method"]: row["value"] for row in found["methods"]}
+    assert (values["exact"], found["partition"]) == (pytest.approx(3.3), [["S"], ["T"]])
+    assert values["sampled"] == pytest.approx(3.3, abs=0.02) and values["clt"] != pytest.approx(3.3)
+
+
+def test_compare_flags_the_clt_and_goes_on_past_a_refusal():
+    printed = voi("compare", "plant-monitoring").stdout
+    assert "exact gave no answer" in printed and "outside the certified" in printed and "200 groups" in printed
+
+
+def test_a_letter_that_the_output_cannot_hold_is_shown_by_its_code():
+    assert "k\\u20ac" in CliRunner(charset="cp437").invoke(main, ["value", "gearbox-fault"]).stdout
+
+
 def test_a_samples_name_serves_as_the_model():
     assert "12.5 k$" in voi("value", "oil-wildcatter").stdout
 
