@@ -1,6 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import voi_core as voi
@@ -8,6 +9,8 @@ from benchmarks.common import document
 from tests import oracle
 from tests.support import case_model, guessing_game, random_diagram
 from tests.value.models import awkward
+from voi_core.value import subsets
+from voi_core.value.question import ask
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -27,6 +30,28 @@ def test_a_sweep_equals_its_sets_valued_one_by_one(method, seed):
         assert (row.value, row.cost, row.net) == pytest.approx(
             (alone.value, alone.cost, alone.net), abs=2e-3 * row.evpi + 1e-9
         )
+
+
+@pytest.mark.parametrize("largest", [1, 60])
+@pytest.mark.parametrize("seed", range(15))
+def test_a_half_taken_in_parts_matches_brute_force(seed, largest, monkeypatch):
+    monkeypatch.setattr(subsets, "_LARGEST_PART", largest)
+    monkeypatch.setattr(subsets, "_BATCH_RESULTS", largest)
+    question = ask(model := random_diagram(seed, chance=7))
+    sensors = question.on_offer[::-1]
+    sets = [[name for bit, name in enumerate(sensors) if mask >> bit & 1] for mask in range(2 ** len(sensors))]
+    values = question.problem.values(subsets.SubsetPlan(question.problem, sensors).gains())
+    assert list(values) == pytest.approx([oracle.voi(model, chosen) for chosen in sets], abs=1e-8)
+
+
+def test_sixteen_sensors_in_one_group_are_swept_together():
+    rng = np.random.default_rng(0)
+    chain = [
+        voi.Node(f"C{i}", "chance", ("a", "b"), ("H", f"C{i - 1}" if i else "S"), rng.dirichlet([1, 1], (2, 2)))
+        for i in range(16)
+    ]
+    problem = ask(guessing_game().with_nodes(*chain)).problem
+    assert subsets.SubsetPlan(problem, tuple(node.name for node in chain)).seconds < 10
 
 
 def test_a_group_cut_at_its_hidden_cause_is_swept():
