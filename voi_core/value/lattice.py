@@ -19,6 +19,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
+from functools import cache
 
 import numpy as np
 
@@ -111,7 +112,8 @@ class Pass:
 def seconds(rows: int, sizes: Sequence[int], side: float) -> float:
     """About how long one pass takes over tables with these numbers of columns."""
 
-    def visit(sizes: Sequence[int], peers: int) -> tuple[float, float]:
+    @cache
+    def visit(sizes: tuple[int, ...], peers: int) -> tuple[float, float]:
         if len(sizes) == 1:
             return sizes[0], _ENTRY_SECONDS * rows * sizes[0]
         (a, first), (b, second) = (visit(part, 2 * peers) for part in _halves(sizes))
@@ -120,7 +122,7 @@ def seconds(rows: int, sizes: Sequence[int], side: float) -> float:
             return a * b, first + second + 1e-5 + _ENTRY_SECONDS * rows * a * b
         return _cells(here, rows) / 2, first + second + _seconds(here, rows)
 
-    return visit(sizes, 1)[1]
+    return visit(tuple(sizes), 1)[1]
 
 
 def widest(rows: int) -> float:
