@@ -95,11 +95,11 @@ def plan_summary(plan: Plan, unit: str) -> str:
     )
 
 
-def plan_proof(plan: Plan) -> str:
+def plan_proof(plan: Plan, unit: str) -> str:
     if plan.proven:
         return "Proven: no plan within the limits is better."
-    valued = "Its net value is exact." if plan.guarantee == "exact" else ""
-    return f"There are too many plans to try all. This is the best found ({plan.method}). {valued}".rstrip()
+    valued = "Its net value is exact." if plan.guarantee == "exact" else interval(plan.fixed, unit)
+    return f"Not every plan could be tried. This is the best found ({plan.method}). {valued}"
 
 
 def policy_rows(plan: Plan) -> list[dict[str, Any]]:

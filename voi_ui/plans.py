@@ -29,9 +29,8 @@ def show_plan(plan: Plan, question: Question) -> None:
         "Tree", list(trees), default="Adaptive plan", required=True, label_visibility="collapsed"
     )
     widgets.chart(plan_figure(trees[shown], model[question.before].states), "plan")
-    st.caption(
-        md(f"{advice.plan_proof(plan)} Each line shows a reading and its chance; … marks a branch that goes on.")
-    )
+    key = "Each line shows a reading and its chance; … marks a branch that goes on."
+    st.caption(md(f"{advice.plan_proof(plan, model.unit)} {key}"))
     columns = {name: with_unit(name, model.unit) for name in ("net", "average cost")}
     widgets.table(pd.DataFrame(advice.policy_rows(plan)).rename(columns=columns), "policies")
     st.caption(

@@ -15,6 +15,7 @@ from voi_core.selection.adaptive import tables
 from voi_core.selection.adaptive.lookahead import Lookahead
 from voi_core.selection.adaptive.sequence import sequential
 from voi_core.selection.appraisal import Appraiser
+from voi_core.selection.best import select_from
 from voi_core.selection.consulting import consult
 from voi_core.selection.market import open_market
 from voi_core.selection.planning import plan
@@ -125,6 +126,20 @@ def test_a_plan_ahead_of_several_decisions(seed):
     model = priced(random_diagram(seed, 4, 2, risk_tolerance=30.0 if seed % 2 else None), seed, high=0.05)
     found = plan(model, time_limit=600)
     assert found.proven and found.net == pytest.approx(recursion(model), abs=1e-9)
+
+
+def test_the_fixed_set_gets_the_time_that_no_tree_can_use(monkeypatch):
+    model, limits = priced(random_diagram(1, 4, 2), 1, high=0.05), []
+
+    def hurried_at_first(market, options, **more):
+        limits.append(options.time_limit)
+        found = select_from(market, options, **more)
+        return found if len(limits) > 1 else replace(found, lower=-1, proven=False)
+
+    monkeypatch.setattr(tables, "MOST_SOLVED", 0)
+    monkeypatch.setattr("voi_core.selection.planning.select_from", hurried_at_first)
+    found = plan(model, time_limit=600)
+    assert (found.method, found.fixed.proven) == ("fixed set", True) and limits[1] > 2 * limits[0]
 
 
 def test_evidence_and_a_count_limit_the_plan():

@@ -72,6 +72,10 @@ def plan(
         fixed = select_from(market, replace(options, time_limit=_FIXED_SHARE * time_limit), runners_up=0)
     appraiser = Appraiser(market, options, deadline)
     best, myopic, method, proven = _exact(appraiser) or _approximate(appraiser, fixed)
+    if best is None and not fixed.proven:  # The fixed set will be the answer, so it gets the time that is left.
+        with stage(_FIXED_SHARE, 1):
+            again = select_from(market, replace(options, time_limit=deadline.left), runners_up=0)
+        fixed = max(again, fixed, key=lambda found: found.lower - found.cost)
     guarantee: Guarantee = "exact"
     if best is None or (not proven and best.net < fixed.lower - fixed.cost - EQUAL * fixed.evpi):
         action = question.problem.actions[question.problem.best] if question.problem and not market.fixed else None

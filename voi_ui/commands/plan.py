@@ -31,7 +31,7 @@ def command(model: Model, steps: int | None, as_json: bool, **asked: Any) -> Non
     if as_json:
         common.print_json(vars(found) | {"tree": found.tree.to_dict(steps or 1000)})
         return
-    common.say(f"{advice.plan_summary(found, model.unit)}\n{advice.plan_proof(found)}\n")
+    common.say(f"{advice.plan_summary(found, model.unit)}\n{advice.plan_proof(found, model.unit)}\n")
     rows = (list(row.values()) for row in advice.policy_rows(found))
     common.print_table(
         [[name, *(number(figure, 7) for figure in figures)] for name, *figures in rows],
