@@ -9,10 +9,11 @@ import pytest
 from voi_core.value import kernel
 
 
-@pytest.fixture(params=["scored", "scored on two cores", "pruned", "pruned in pieces"])
+@pytest.fixture(params=["its own", "scored", "scored on two cores", "pruned", "pruned in pieces"])
 def route(request, monkeypatch):
-    times = [(0, math.inf), (1, math.inf), (math.inf, 0), (math.inf, 1)][request.param_index]
-    monkeypatch.setattr(kernel, "_times", lambda *sizes: times)
+    times = [None, (0, math.inf), (1, math.inf), (math.inf, 0), (math.inf, 1)][request.param_index]
+    if times:
+        monkeypatch.setattr(kernel, "_times", lambda *sizes: times)
 
 
 def check(weights, a, b, cuts=()):
@@ -25,7 +26,8 @@ def readings(rng, rows, many, zeros=0.0):
     return np.exp(rng.normal(0, 2, (rows, many))) * (rng.random((rows, many)) >= zeros)
 
 
-@pytest.mark.parametrize(("rows", "zeros", "cuts"), list(itertools.product([2, 3, 5], [0, 0.2], [(), (1, 3, 20, 290)])))
+@pytest.mark.parametrize("cuts", [(), (1, 3, 20, 290)])
+@pytest.mark.parametrize(("rows", "zeros"), list(itertools.product([2, 3, 4, 5, 8], [0, 0.2])))
 def test_every_route_matches_the_plain_sum(route, rows, zeros, cuts):
     rng = np.random.default_rng(rows)
     weights = np.column_stack([np.zeros(rows), rng.normal(size=(rows, 5))])

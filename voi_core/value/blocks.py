@@ -24,16 +24,17 @@ class _Workspace(threading.local):
 _workspace = _Workspace()
 
 
-def grouped(columns: np.ndarray, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Some column numbers and their `runs`, filled up with -1, an empty column, so that no group spans two runs."""
+def grouped(b: Array, runs: np.ndarray, columns: np.ndarray) -> tuple[Array, np.ndarray, np.ndarray]:
+    """Those `columns` of b, their runs and their numbers, with zero columns added so that no group spans two runs."""
+    runs = runs.take(columns)
     if runs[0] == runs[-1]:
-        return columns, runs
+        return b.take(columns, 1), runs, columns
     counts = np.bincount(runs)
     added = -counts % _GROUP
     filled = np.repeat(np.arange(len(counts)), counts + added)
     chosen = np.full(len(filled), -1)
     chosen[np.arange(len(runs)) + (added.cumsum() - added).take(runs)] = columns
-    return chosen, filled
+    return b.take(chosen, 1) * (chosen >= 0), filled, chosen
 
 
 def add_scores(result: Array, rivals: Array, a: Array, b: Array, runs: np.ndarray) -> None:

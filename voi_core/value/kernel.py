@@ -62,8 +62,7 @@ def _times(rows: int, rivals: int, a: int, b: int) -> tuple[float, float]:
 def _scored(rivals: Array, a: Array, b: Array, runs: np.ndarray, seconds: float) -> Array:
     pieces = 1 if seconds < WORTH_SHARING else 2 * math.ceil(seconds / _PIECE_SECONDS / 2)
     result, width = np.zeros((runs[-1] + 1, a.shape[1])), max(math.ceil(a.shape[1] / pieces), 64)
-    columns, runs = grouped(np.arange(len(runs)), runs)
-    b = b.take(columns, 1) * (columns >= 0)
+    b, runs, _ = grouped(b, runs, np.arange(len(runs)))
     alike = np.broadcast_to(rivals.T[:, :, None], (*rivals.T.shape, b.shape[1]))
 
     def score(first: int) -> None:
@@ -118,9 +117,9 @@ def _searched(rivals: Array, a: Array, tables: Sequence[Array]) -> Array:
     home = order.index(0) if 0 in order else 0
     result = np.empty((len(tables), a.shape[1]))
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        asked = np.argsort(a[1] / a[0])
-        a = a.take(asked, 1)
-        thresholds = np.outer(breaks, a[1] / a[0])
+        inverse = a[1] / a[0]
+        asked = np.argsort(inverse)
+        a, thresholds = a.take(asked, 1), np.outer(breaks, inverse[asked])
         ratios = [b[0] / b[1] for b in tables]
     for run, (b, ratio) in enumerate(zip(tables, ratios, strict=True)):
         # Actions past the zero column take the top of the order and those before it the bottom. Summing each from its

@@ -72,6 +72,8 @@ class SubsetPlan:
         visited, held = (
             table.reshape(-1, *axes.values()) for table, axes in zip(self._plan.tables(), self._axes, strict=True)
         )
+        summed = itertools.product(*([False] if name in known else [True, False] for name in self._axes[0]))
+        tables = [visited.sum(tuple(1 + np.flatnonzero(unread))).reshape(len(visited), -1) for unread in summed]
         order = [name for name in (*dict(outer), *self._axes[0], *self._axes[1]) if name not in known]
         place = {name: bit for bit, name in enumerate(reversed(dict.fromkeys(order)))}
         found = np.zeros(2 ** len(place)).reshape(*(1 if name in known else 2 for name, _ in outer), -1)
@@ -80,7 +82,7 @@ class SubsetPlan:
             """None is "not read"."""
             part = held[:, *(slice(None) if state is None else slice(state, state + 1) for state in readings)]
             part = part.sum(tuple(range(1, 1 + len(readings))))
-            found[*(0 if state is None else -1 for state in readings)] += self._part(visited, part)
+            found[*(0 if state is None else -1 for state in readings)] += self._part(tables, part)
 
         choices = [[None] * (name not in known) + list(range(size)) for name, size in outer]
         run_pieces(add, list(itertools.product(*choices)), _DOING)
@@ -88,26 +90,23 @@ class SubsetPlan:
         index = sum((masks >> bit & 1) << place[name] for bit, name in enumerate(self.sensors) if name in place)
         return found.ravel()[index + np.zeros_like(masks)]
 
-    def _part(self, visited: Array, held: Array) -> Array:
-        """The gains by which sensors are read, of the visited half and then of this part of the held one."""
+    def _part(self, tables: list[Array], held: Array) -> Array:
+        """The gains by which sensors are read, of the visited half's `tables` and then of this part of the held one."""
         known, weights = self.problem.known, self._plan.separation.weights
         optional = [axis for axis, name in enumerate(list(self._axes[1])[self._outer :], 1) if name not in known]
         certain = tuple(axis for axis in range(1, held.ndim) if axis not in optional)
         for axis in reversed(optional):
             held = np.concatenate([held.sum(axis, keepdims=True), held], axis)
 
-        def visit(batch: list[tuple[bool, ...]]) -> Array:
-            unread = (tuple(axis for axis, on in enumerate(read, 1) if not on) for read in batch)
-            tables = [visited.sum(axes).reshape(len(weights), -1) for axes in unread]
-            found = kernel.gains(weights, held.reshape(len(weights), -1), tables).reshape(-1, *held.shape[1:])
+        def visit(batch: list[Array]) -> Array:
+            found = kernel.gains(weights, held.reshape(len(weights), -1), batch).reshape(-1, *held.shape[1:])
             for axis in optional:
                 skipped, read = np.split(found, [1], axis)
                 found = np.concatenate([skipped, read.sum(axis, keepdims=True)], axis)
             return found.sum(certain).ravel()
 
-        visits = list(itertools.product(*([True] if name in known else [False, True] for name in self._axes[0])))
         step = _batch(held[0].size)
-        return np.concatenate(run_pieces(visit, [visits[i : i + step] for i in range(0, len(visits), step)], _DOING))
+        return np.concatenate(run_pieces(visit, [tables[i : i + step] for i in range(0, len(tables), step)], _DOING))
 
 
 def _batch(held: int) -> int:

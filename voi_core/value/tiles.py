@@ -102,6 +102,6 @@ class Tiles:
         counts = np.bitwise_count(others)
         for many in range(1, counts.max() + 1):
             if len(alike := np.flatnonzero(counts == many)):
-                alike, owners = grouped(alike, runs.take(alike))
+                columns, owners, alike = grouped(b, runs, alike)
                 rivals = self._weights.take(self._members[:many].take(others[alike], 1), 1).swapaxes(0, 1)
-                add_scores(result, rivals - base.take(alike, 1), leaf, b.take(alike, 1) * (alike >= 0), owners)
+                add_scores(result, rivals - base.take(alike, 1), leaf, columns, owners)
