@@ -24,7 +24,8 @@ def contents(name):
     sheet = utility_sheet(model)
     rows = sheet.rows({}, 0, 2000)
     cells = pd.DataFrame([sheet.texts(row) for row in rows], columns=sheet.columns)
-    chart = sensor_bars(overview(ask(model), model.sensors[:BARS]).alone, model.unit, BARS).to_dict()
+    question = ask(model)
+    chart = sensor_bars(overview(question, question.on_offer[:BARS]).alone, model.unit, BARS).to_dict()
     return pd.DataFrame(sheet.labels(rows)), cells, chart
 
 

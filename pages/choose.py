@@ -19,7 +19,7 @@ from voi_ui import advice, inputs, jobs, state, widgets
 from voi_ui.figures import choosing
 from voi_ui.inputs import kept
 from voi_ui.plans import need_plan, show_plan
-from voi_ui.text import amount, findings, md, names, percent, with_unit
+from voi_ui.text import amount, assignments, md, names, percent, with_unit
 
 GOALS = {"net": "Highest net value", "gross": "Most value for the budget", "cheapest": "Cheapest that is enough"}
 MOST_PAIRED = 24
@@ -137,7 +137,7 @@ def show_reasons(sensors: tuple[str, ...]) -> None:
         widgets.table(pd.DataFrame(map(asdict, found.contributions)), "contributions")
     if found.switches:
         st.markdown("**Readings that change the action**, whatever the other sensors say")
-        rows = [(s.probability, s.action, findings(s.readings)) for s in found.switches]
+        rows = [(s.probability, s.action, assignments(s.readings)) for s in found.switches]
         chance = {"chance": st.column_config.NumberColumn(format="percent")}
         frame = pd.DataFrame(rows, columns=["chance", "new action", "readings"])
         widgets.table(frame, "switches", column_config=chance, height=min(38 + 35 * len(rows), 250))

@@ -8,7 +8,7 @@ from voi_core.selection.planning import Plan, check_moment
 from voi_core.value.question import Question
 from voi_ui import advice, widgets
 from voi_ui.figures.choosing import plan_figure
-from voi_ui.text import findings, md, names, with_unit
+from voi_ui.text import assignments, md, names, with_unit
 
 LISTED_STEPS = 1000
 
@@ -42,7 +42,7 @@ def show_plan(plan: Plan, question: Question) -> None:
     listing = st.expander("The likeliest steps as a table", icon=":material/table:", on_change="rerun")
     if listing.open:
         rows = [
-            {"after": findings(step.readings), "chance": step.probability, "do": advice.instruction(step)}
+            {"after": assignments(step.readings), "chance": step.probability, "do": advice.instruction(step)}
             for step in trees[shown].likeliest(LISTED_STEPS)
         ]
         with listing:

@@ -6,7 +6,7 @@ from voi_core.model.edits import free_name
 from voi_core.multistage.paid_tests import PaidTest
 from voi_core.multistage.policy import Policy
 from voi_core.multistage.reading import RUNS, Reading
-from voi_ui.text import amount, findings, names, number, percent, with_unit
+from voi_ui.text import amount, assignments, names, number, percent, with_unit
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -57,7 +57,7 @@ def rule_notes(reading: Reading) -> list[str]:
 def rule_table(reading: Reading) -> tuple[list[str], list[list[Any]]]:
     """A header and rows: the readings, the action, its chance and its reach; or the option, the readings and points."""
     if reading.limit is not None:
-        lines = [[findings(line.option), findings(line.when) or "always", line.points] for line in reading.points]
+        lines = [[assignments(line.option), assignments(line.when) or "always", line.points] for line in reading.points]
         return ["Option", "When", "Points"], lines
     header = [*reading.observes, reading.decision]
     header += [free_name(header, "Chance"), free_name(header, "Note")]

@@ -68,7 +68,7 @@ def names(items: Iterable[str], most: int = 8, empty: str = "none") -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]])) or empty
 
 
-def findings(states: Mapping[str, str]) -> str:
+def assignments(states: Mapping[str, str]) -> str:
     """`A = yes, B = no`. Not escaped."""
     return ", ".join(f"{name} = {state}" for name, state in states.items())
 

@@ -1,8 +1,11 @@
 """Typing in grids and drawing on the canvas, as a visitor does it."""
 
+import json
 from contextlib import suppress
 
 from playwright.sync_api import expect
+
+from tests.support import SHARED
 
 
 class Grid:
@@ -96,6 +99,15 @@ class Canvas:
     def node(self, name):
         """What the canvas holds for a node."""
         return self.element.evaluate("(root, name) => root.diagram.nodes.get(name)", name)
+
+
+def begin_hepar_decision(app):
+    """Upload Hepar II and fill in the Steatosis decision, short of adding it. Returns that case."""
+    case = json.loads((SHARED / "cases" / "real-networks.json").read_text("utf-8"))[0]
+    app.open().upload(SHARED / "models" / "bif" / "hepar2.bif").click("Open this model").goto("model")
+    app.choose("Hypothesis", case["hypothesis"]).fill("Actions", ", ".join(case["actions"]))
+    Grid(app).paste(0, 1, "\n".join("\t".join(map(str, row)) for row in case["utility"]))
+    return case
 
 
 _POINT = """(root, [name, down]) => {

@@ -5,8 +5,8 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.editing import Canvas, Grid
-from tests.support import SHARED, guessing_game, needs_shared
+from tests.browser.editing import Canvas, Grid, begin_hepar_decision
+from tests.support import guessing_game, needs_shared
 from voi_core import Model
 from voi_core.model import edits
 from voi_ui.widgets import FIRST_SENSORS
@@ -29,10 +29,7 @@ def test_edits_to_a_cpt_and_a_utility_reach_compare(app):
 
 @needs_shared
 def test_hepar_ii_gets_a_decision_and_is_compared(app):
-    case = json.loads((SHARED / "cases" / "real-networks.json").read_text("utf-8"))[0]
-    app.open().upload(SHARED / "models" / "bif" / "hepar2.bif").click("Open this model").goto("model")
-    app.choose("Hypothesis", case["hypothesis"]).fill("Actions", ", ".join(case["actions"]))
-    Grid(app).paste(0, 1, "\n".join("\t".join(map(str, row)) for row in case["utility"]))
+    case = begin_hepar_decision(app)
     assert app.click("Add the decision").metric("EVPI") == "9.585"
     assert list(Model.from_dict(json.loads(app.download("Download"))).sensors) == case["sensors"]
 

@@ -1,10 +1,9 @@
 """The tutorial's three jobs, as a new user does them. With VOI_PICTURES set, this retakes the manual's pictures."""
 
-import json
 import os
 
-from tests.browser.editing import Grid
-from tests.support import ROOT, SHARED, needs_shared
+from tests.browser.editing import Grid, begin_hepar_decision
+from tests.support import ROOT, needs_shared
 
 
 def picture(app, name):
@@ -35,10 +34,7 @@ def test_a_choice_under_a_budget_and_its_report(app):
 
 @needs_shared
 def test_tests_for_hepar_ii_under_a_budget_and_their_report(app):
-    case = json.loads((SHARED / "cases" / "real-networks.json").read_text("utf-8"))[0]
-    app.open().upload(SHARED / "models" / "bif" / "hepar2.bif").click("Open this model").goto("model")
-    app.choose("Hypothesis", case["hypothesis"]).fill("Actions", ", ".join(case["actions"]))
-    Grid(app).paste(0, 1, "\n".join("\t".join(map(str, row)) for row in case["utility"]))
+    case = begin_hepar_decision(app)
     app.fill("Cost of each", "0,1").click("Add the decision")
     app.goto("report", jobs=False).fill("Budget", "0,3")
     if app.main.get_by_text("Build the report", exact=True).count():

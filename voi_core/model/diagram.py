@@ -93,7 +93,7 @@ class Model:
     @cached_property
     def fingerprint(self) -> str:
         """A digest of all that answers depend on. Positions and descriptive text are left out."""
-        import hashlib  # Loading it takes a tenth of all that a short command does.
+        import hashlib  # Slow to load, and `voi value` never gets here.
 
         digest = hashlib.blake2b(repr((self.memory, self.risk_tolerance, self.shared_costs, self.scenarios)).encode())
         for node in self.nodes:

@@ -8,7 +8,7 @@ import click
 
 from voi_core.analysis.comparison import MethodComparison, compare_methods
 from voi_core.model.diagram import Model
-from voi_core.value.partitioning import partition
+from voi_core.value.partitioning import groups_of
 from voi_core.value.question import ask
 from voi_ui.commands import common
 from voi_ui.text import counted, duration, names, number, percent, with_unit
@@ -31,8 +31,9 @@ def command(
 ) -> None:
     """One set by every method, and its partition."""
     found = compare_methods(model, sensors, before=before, evidence=evidence, **options)
-    groups = partition(model, found.sensors, evidence, before=before)
-    common.note_left_out(ask(model, before, evidence).left_out if sensors is None else ())
+    question = ask(model, before, evidence)
+    groups = groups_of(question, found.sensors)
+    common.note_left_out(question.left_out if sensors is None else ())
     if model.order_notice:
         common.note(model.order_notice)
     if as_json:

@@ -11,7 +11,7 @@ from voi_ui import state
 from voi_ui.editor.grid import VISIBLE_ROWS, Cells, grid
 from voi_ui.editor.sheet import Sheet, respelled
 from voi_ui.importing import table_transfer
-from voi_ui.text import counted, md, names
+from voi_ui.text import assignments, counted, md, names
 
 PAGE_ROWS = 2000
 PAGE_CELLS = 12_000
@@ -117,7 +117,7 @@ def _row_tools(sheet: Sheet) -> None:
             st.toggle("Complement as I type", key="complete rows", persist_state="session")
     if sheet.drafted:
         first = min(sheet.drafted)
-        where = ", ".join(f"{parent} = {states[0]}" for parent, states in sheet.labels([first]).items())
+        where = assignments({parent: states[0] for parent, states in sheet.labels([first]).items()})
         count = "1 row is" if len(sheet.drafted) == 1 else f"{len(sheet.drafted):,} rows are"
         fault = f"{where}: {sheet.fault(first)}" if where else sheet.fault(first)
         st.warning(md(f"{count} unfinished: kept, but not used in any result. {fault}"))

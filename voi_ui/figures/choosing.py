@@ -14,7 +14,7 @@ from voi_core.value.result import Value
 from voi_ui import advice
 from voi_ui.figures import theme
 from voi_ui.figures.marks import shortened
-from voi_ui.text import findings, names, percent, plot, with_unit
+from voi_ui.text import assignments, names, percent, plot, with_unit
 
 MOST_BARS = 15
 MOST_STEPS = 20
@@ -135,7 +135,7 @@ def plan_figure(tree: Step, actions: Sequence[str], most: int = MOST_STEPS) -> g
         unlisted = step.sensor and not step.together and step not in opened
         colour = theme.VALUE if step.sensor else colours.get(step.action or "", theme.NEUTRAL)
         box = {"bgcolor": colour, "borderpad": 3, "font": {"color": "white", "size": 12}}
-        told = (findings(step.readings) or "Start", advice.instruction(step))
+        told = (assignments(step.readings) or "Start", advice.instruction(step))
         hover = "<br>".join([*map(plot, told), f"Chance of getting here: {percent(step.probability)}"])
         text = plot(shortened(advice.instruction(step), _LONGEST_LABEL)) + (" …" if unlisted else "")
         notes.append({"x": x, "y": y, "text": text, "hovertext": hover} | box)
