@@ -1,4 +1,5 @@
 import itertools
+import math
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from tests.support import case_model, guessing_game
 from voi_core.analysis.explanation import explain, interactions, why_zero
 from voi_core.value.question import ask
 from voi_core.value.valuing import value_of_information
+from voi_ui.samples import sample
 
 
 def test_known_fault_a_number_with_no_reason():
@@ -69,3 +71,9 @@ def test_a_large_set_is_explained_by_estimates():
 def test_several_decisions_get_contributions_only():
     found = explain(case_model("when to look"), ["Survey"])
     assert found.contributions[0].added == pytest.approx(25.8) and found.change is None
+
+
+def test_no_conclusion_is_drawn_from_wide_bounds():
+    found = explain(sample("maintenance"), None, time_limit=0)
+    assert all(math.isnan(part.alone) and math.isnan(part.added) for part in found.contributions)
+    assert not any(word in " ".join(found.sentences) for word in ("strengthen", "repeat", "adds most", "No reading"))

@@ -32,7 +32,7 @@ _NOTABLE = 0.05
 class Contribution:
     """A sensor's value `alone`, and what it has `added` to the rest of the set for the `cost` that it adds.
 
-    `reason` says why, where either value is zero. A value is NaN if time ran out first.
+    `reason` says why, where either value is zero. A value is NaN if it could not be settled in the time.
     """
 
     sensor: str
@@ -174,7 +174,12 @@ def _singles(appraiser: Appraiser) -> Array:
     if appraiser.reader:
         return appraiser.additions((), math.inf).values
     many = range(len(appraiser.market.sensors))
-    return np.array([math.nan if appraiser.out_of_time(0.9) else appraiser.value([i]).value for i in many])
+    return np.array([math.nan if appraiser.out_of_time(0.9) else _settled(appraiser.value([i])) for i in many])
+
+
+def _settled(value: Value) -> float:
+    """The value, or NaN if its interval is too wide to draw conclusions from."""
+    return value.value if value.upper - value.lower <= 2 * _NOTABLE * value.evpi else math.nan
 
 
 def _contributions(appraiser: Appraiser, whole: Value) -> tuple[tuple[Contribution, ...], bool]:
@@ -187,7 +192,7 @@ def _contributions(appraiser: Appraiser, whole: Value) -> tuple[tuple[Contributi
         if appraiser.out_of_time(0.7):
             added[name] = math.nan
         elif counted:
-            added[name] = whole.value - appraiser.value(rest).value
+            added[name] = _settled(whole) - _settled(appraiser.value(rest))
         else:
             own, values, _ = appraiser.additions(rest, math.inf)
             added[name] = float(values[sensor]) - own
@@ -235,7 +240,7 @@ def _on_the_sensors(value: Value, contributions: Sequence[Contribution]) -> list
                 f"{together}, and one by one {_percent(apart / value.evpi)} in all: they {how} each other."
             )
         most, least = max(known, key=lambda part: part.added), min(known, key=lambda part: part.added)
-        if most.added > least.added + EQUAL * value.evpi:
+        if len(known) == len(contributions) and most.added > least.added + EQUAL * value.evpi:
             high, low = _percent(most.added / value.evpi), _percent(least.added / value.evpi)
             sentences.append(f"{most.sensor} adds most to the rest ({high} of EVPI), and {least.sensor} least ({low}).")
     reasons = [part.reason for part in sorted(contributions, key=lambda part: part.added) if part.reason]
