@@ -16,10 +16,10 @@ from tests.browser.editing import Grid
 from tests.support import random_diagram
 from voi_core import value_of_information
 from voi_core.model import edits, layout
-from voi_ui.samples import sample
+from voi_ui.samples import names, sample
 from voi_ui.text import amount
 
-SAMPLES = ("oil-wildcatter", "stress", "gearbox-fault", "myopic-trap", "plant-monitoring", "test-then-drill")
+SAMPLES = [name for name in names() if name not in ("pig-farm", "maintenance")]
 EDITS = 11
 TARGET = 1.5
 

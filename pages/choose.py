@@ -58,7 +58,8 @@ def controls() -> tuple[dict[str, Any], dict[str, Any], float]:
         with st.popover("More"):
             for name, label in (("required", "Always buy"), ("excluded", "Never buy")):
                 limits[name] = st.multiselect(label, offered, placeholder="No sensor", **kept(name)) or None
-            seconds = st.select_slider("Seconds for each search", [2, 5, 10, 30, 120], 5, **kept("seconds"))
+            usual = inputs.search_seconds(5)
+            seconds = st.select_slider("Seconds for each search", [2, 5, 10, 30, 120], usual, **kept("seconds", usual))
     return goal, limits, seconds
 
 
@@ -132,7 +133,7 @@ def show_reasons(sensors: tuple[str, ...]) -> None:
     with picture:
         widgets.chart(choosing.contributions_figure(found, unit), "contributions")
         cut = f"The {choosing.MOST_BARS} that add most are drawn. " * (len(found.contributions) > choosing.MOST_BARS)
-        st.caption(cut + "With so many readings the added values are estimates." * found.estimated)
+        st.caption(cut + "These are estimates. Any that could not be settled in the time has no bar." * found.estimated)
     with st.expander("Each sensor as a table", icon=":material/table:"):
         widgets.table(pd.DataFrame(map(asdict, found.contributions)), "contributions")
     if found.switches:
@@ -171,7 +172,8 @@ def show_adaptive() -> None:
 
 def show_answer(best: Selection) -> None:
     widgets.answer(advice.recommendation(best, model))
-    figures: dict[str, float | str] = {"VOI": best.value, "Cost": best.cost, "Net value": best.net, "EVPI": best.evpi}
+    evpi = "EVPI" if question.problem or best.proven else "EVPI, at most"
+    figures: dict[str, float | str] = {"VOI": best.value, "Cost": best.cost, "Net value": best.net, evpi: best.evpi}
     if best.objective == "gross":
         figures["Cost"] = amount(best.cost)
         del figures["Net value"]

@@ -50,6 +50,8 @@ def verdict(advice: Advice) -> str:
         return f"{act}: every sensor has been read."
     if advice.plan.proven:
         return f"{act}: no further reading within the budget pays for itself."
+    if question.problem is None:
+        return "No reading could be shown to pay in the time, but one may: this diagram is too wide to be sure."
     return f"{act}: no way of reading on was found that pays."
 
 
@@ -104,7 +106,7 @@ label = md(with_unit("Budget", unit))
 budget = entry.number_input(
     label, 0.0, value=None, format="%g", placeholder="No limit", help=tip, **kept("case budget")
 )
-asked = inputs.asked() | {"budget": budget, "time_limit": SECONDS}
+asked = inputs.asked() | {"budget": budget, "time_limit": inputs.search_seconds(SECONDS)}
 advice = None
 with summary, widgets.guard():
     if advice := jobs.run("Planning", consult, model, **asked):
@@ -114,7 +116,7 @@ with summary, widgets.guard():
                 "Best action now": advice.action or "It depends",
                 "Spent so far": advice.spent,
                 "Net value of going on": advice.plan.net,
-                "EVPI left": advice.plan.evpi,
+                "EVPI left" if question.problem or advice.plan.proven else "EVPI left, at most": advice.plan.evpi,
             }
         )
 with entry:

@@ -2,6 +2,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from tests.support import ROOT
+from voi_core.selection.planning import plan
 
 
 def visit(page, sample):
@@ -35,3 +36,18 @@ def test_the_cheapest_set_that_is_enough():
     app = visit("choose", "myopic-trap")
     app.main.selectbox[0].set_value("cheapest").run()
     assert "**Recommended set:** WhiteCells and Protein -" in said(app)
+
+
+def test_a_diagram_that_must_be_bounded_gets_longer_and_no_unfounded_stop(monkeypatch):
+    limits = []
+
+    def hurried(model, budget, time_limit, **more):
+        limits.append(time_limit)
+        return plan(model, budget, time_limit=0, **more)
+
+    monkeypatch.setattr("voi_core.selection.consulting.plan", hurried)
+    visit("consult", "myopic-trap")
+    app = visit("consult", "maintenance")
+    answer = " ".join(element.proto.body for element in app.get("html"))
+    assert limits == [3, 30] and "but one may" in answer and "Stop" not in answer
+    assert "at most" in app.metric[-1].label
